@@ -1,0 +1,71 @@
+"""Timing, memory and R, as every benchmark measures them."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Seconds for the same work on the same cores, and the speed-up that is aimed for."""
+
+    work: str
+    peer: str
+    ours: float
+    theirs: float
+    target: float = 2
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measurement with no peer, and the limit that it should stay under, if any."""
+
+    work: str
+    value: float
+    unit: str
+    limit: float | None = None
+
+
+def seconds(function, repeats=3, warm_up=True):
+    """The median wall time of a call."""
+    if warm_up:
+        function()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def r_seconds(setup, timed, **arrays):
+    """The wall time of the R code `timed`, run after `setup` with the arrays defined."""
+    with tempfile.TemporaryDirectory() as folder:
+        lines = []
+        for name, values in arrays.items():
+            values = np.asarray(values, dtype=float)
+            values.T.tofile(Path(folder, name))
+            lines.append(f"{name} <- readBin('{name}', 'double', {values.size})")
+            if values.ndim == 2:
+                lines.append(f"dim({name}) <- c{values.shape}")
+        lines += [setup, f"took <- system.time({{{timed}}})[['elapsed']]", "cat('\\n', took)"]
+        Path(folder, "peer.R").write_text("\n".join(lines))
+        return _last_number(["Rscript", "peer.R"], folder)
+
+
+def peak_megabytes(code):
+    """The peak resident memory of a fresh Python that runs the code (Linux only)."""
+    report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    return _last_number([sys.executable, "-c", f"{code}\n{report}"]) / 1024
+
+
+def _last_number(command, folder=None):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return float(done.stdout.split()[-1])

@@ -1,0 +1,1 @@
+"""Results drawn with matplotlib and seaborn. Each function returns a Figure."""

@@ -1,0 +1,5 @@
+"""Notebooks to browsable reports."""
+
+from msnb.reports._page import Page
+
+__all__ = ["Page"]

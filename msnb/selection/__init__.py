@@ -1,0 +1,1 @@
+"""Choosing features: ranking, subset search and regions."""

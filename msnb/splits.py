@@ -1,0 +1,162 @@
+"""Splits, folds and permutations that keep a subject whole.
+
+`groups` names each row's subject; None means that every row is its own subject.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from msnb._errors import InputError, NotEstimableError, check_count
+
+Split = tuple[np.ndarray, np.ndarray]
+Seed = int | np.random.Generator | None
+
+_MOST_DRAWS = 1000
+
+
+class Subjects:
+    """Which subject each row belongs to, and which classes each subject carries."""
+
+    def __init__(self, y: np.ndarray, groups: np.ndarray | None = None) -> None:
+        self.classes, self.codes = np.unique(y, return_inverse=True)
+        self.of_row = (
+            np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        )
+        self.carries = np.zeros((self.of_row.max() + 1, len(self.classes)), dtype=bool)
+        self.carries[self.of_row, self.codes] = True
+
+    def __len__(self) -> int:
+        return len(self.carries)
+
+    @property
+    def per_class(self) -> np.ndarray:
+        return self.carries.sum(axis=0)
+
+    def strata(self) -> list[np.ndarray]:
+        """The subjects, grouped by the set of classes that they carry."""
+        stratum = np.unique(~self.carries, axis=0, return_inverse=True)[1].ravel()
+        return [np.flatnonzero(stratum == each) for each in range(stratum.max() + 1)]
+
+    def require(self, least: int, purpose: str) -> None:
+        """Refuse a study with one class, or with fewer than `least` subjects in a class."""
+        if len(self.classes) < 2:
+            raise NotEstimableError(
+                f"There is only one class, '{self.classes[0]}'; {purpose} needs two or more."
+            )
+        smallest = self.per_class.argmin()
+        if self.per_class[smallest] < least:
+            raise NotEstimableError(
+                f"Class '{self.classes[smallest]}' has {self.per_class[smallest]} subject(s), and "
+                f"{purpose} needs {least}. Add subjects, or leave that class out."
+            )
+
+    def draw_split(self, draw_copies: Callable[[], np.ndarray]) -> Split:
+        """Split by how often each subject is drawn for training, with every class on both sides."""
+        for _ in range(_MOST_DRAWS):
+            copies = draw_copies()
+            if self.carries[copies > 0].any(0).all() and self.carries[copies == 0].any(0).all():
+                row_copies = copies[self.of_row]
+                return np.arange(len(row_copies)).repeat(row_copies), np.flatnonzero(
+                    row_copies == 0
+                )
+        raise NotEstimableError(
+            "No split keeps subjects whole and puts every class on both sides. "
+            "Check the subject column, or add subjects."
+        )
+
+
+def holdout_splits(
+    y: np.ndarray,
+    groups: np.ndarray | None = None,
+    n_splits: int = 50,
+    test_size: float = 1 / 3,
+    random_state: Seed = 0,
+) -> list[Split]:
+    """Stratified (train, test) row positions, holding out a share of the subjects."""
+    check_count("n_splits", n_splits)
+    if not 0 < test_size < 1:
+        raise InputError(f"test_size is a share between 0 and 1, not {test_size!r}.")
+    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects.require(2, "a split")
+    strata = subjects.strata()
+
+    def draw_copies() -> np.ndarray:
+        copies = np.ones(len(subjects), dtype=int)
+        for members in strata:
+            share = len(members) * test_size
+            # A lone subject, such as the only one with two labels, takes its turn on each side.
+            lone = len(members) == 1
+            n_test = rng.random() < share if lone else min(max(round(share), 1), len(members) - 1)
+            copies[rng.permutation(members)[: int(n_test)]] = 0
+        return copies
+
+    return [subjects.draw_split(draw_copies) for _ in range(n_splits)]
+
+
+def kfold_splits(
+    y: np.ndarray, groups: np.ndarray | None = None, n_folds: int = 5, random_state: Seed = 0
+) -> list[Split]:
+    """Stratified folds that hold each subject out once; fewer if there are fewer subjects."""
+    check_count("n_folds", n_folds, least=2)
+    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects.require(2, "cross-validation")
+    n_folds = min(n_folds, len(subjects))
+    fold, strata = np.empty(len(subjects), dtype=int), subjects.strata()
+    for _ in range(_MOST_DRAWS):
+        order = np.concatenate([rng.permutation(strata[i]) for i in rng.permutation(len(strata))])
+        fold[order] = np.arange(len(subjects)) % n_folds
+        if all(subjects.carries[fold != each].any(0).all() for each in range(n_folds)):
+            held = fold[subjects.of_row] == np.arange(n_folds)[:, None]
+            return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held]
+    raise NotEstimableError(f"No {n_folds} folds leave every class in training. Use more folds.")
+
+
+def bootstrap_splits(
+    y: np.ndarray, groups: np.ndarray | None = None, n_splits: int = 50, random_state: Seed = 0
+) -> list[Split]:
+    """Subjects drawn with replacement within each class, and those that were not drawn."""
+    check_count("n_splits", n_splits)
+    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects.require(2, "the bootstrap")
+    strata = subjects.strata()
+
+    def draw_copies() -> np.ndarray:
+        drawn = np.concatenate([rng.choice(members, len(members)) for members in strata])
+        return np.bincount(drawn, minlength=len(subjects))
+
+    return [subjects.draw_split(draw_copies) for _ in range(n_splits)]
+
+
+def permute_labels(
+    y: np.ndarray, groups: np.ndarray | None = None, random_state: Seed = 0
+) -> np.ndarray:
+    """Move labels between whole subjects; a subject with several labels swaps its own."""
+    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    relabel = np.tile(np.arange(len(subjects.classes)), (len(subjects), 1))
+    has_one = subjects.carries.sum(axis=1) == 1
+    relabel[has_one] = rng.permutation(subjects.carries[has_one].argmax(axis=1))[:, None]
+    for subject in np.flatnonzero(~has_one):
+        own = np.flatnonzero(subjects.carries[subject])
+        relabel[subject, own] = rng.permutation(own)
+    return subjects.classes[relabel[subjects.of_row, subjects.codes]]
+
+
+def permutation_p_value(as_good: np.ndarray) -> float:
+    """The p-value from whether each permutation did as well as the real labels, or better."""
+    return (1 + int(np.sum(as_good))) / (1 + len(as_good))
+
+
+def subject_means(
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """One mean row for each subject and class, and the position of the first row behind each."""
+    subjects = Subjects(y, groups)
+    unit = subjects.of_row * len(subjects.classes) + subjects.codes
+    first = np.sort(np.unique(unit, return_index=True)[1])
+    if len(first) == len(X):
+        return X, first
+    means = np.empty((len(first), X.shape[1]))
+    for mean, row in zip(means, first, strict=True):
+        X[unit == unit[row]].mean(axis=0, out=mean)
+    return means, first

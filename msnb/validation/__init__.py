@@ -1,0 +1,1 @@
+"""Is the error real? Comparison, chance, learning curves, surrogates and doubtful labels."""
