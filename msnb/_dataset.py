@@ -71,7 +71,7 @@ class Dataset:
     @property
     def axis(self) -> np.ndarray:
         """The features as positions on the spectral axis."""
-        if self.kind == "table":
+        if self.features.dtype.kind != "f":
             raise InputError(f"'{self.name}' is a table with no axis; this needs spectra.")
         return self.features.to_numpy(dtype=float)
 
@@ -101,7 +101,8 @@ class Dataset:
         """The same study with some of the constructor's arguments changed."""
         names = ("X", "y", "features", "samples", "simulated", "kind", "name", "notes")
         kept: dict[str, Any] = {name: getattr(self, name) for name in names}
-        changed = Dataset(**(kept | {"axis_label": self._axis_label} | changes))
+        kept["axis_label"] = self._axis_label
+        changed = Dataset(**(kept | changes))
         if set(changed.classes) <= set(self.classes):
             changed.classes = tuple(c for c in self.classes if c in changed.classes)
             changed.study_classes = self.study_classes

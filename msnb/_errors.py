@@ -1,7 +1,9 @@
 """Errors that are the user's to fix, and the wording that they share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -10,6 +12,25 @@ class InputError(ValueError):
 
 class NotEstimableError(InputError):
     """The method cannot be fitted on these rows. Analyses record the reason and carry on."""
+
+
+class BadRowsError(InputError):
+    """Rows that a step cannot use. Steps know only positions, so analyses add the names."""
+
+    def __init__(self, rows: list[int], problem: str) -> None:
+        super().__init__(rows, problem)
+        self.rows, self.problem = rows, problem
+
+    def __str__(self) -> str:
+        return f"The spectra in rows {listing(self.rows)} (from 0) {self.problem}."
+
+
+@contextmanager
+def naming_rows(names: Any) -> Iterator[None]:
+    try:
+        yield
+    except BadRowsError as error:
+        raise InputError(f"The spectra {listing(names[error.rows])} {error.problem}.") from None
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

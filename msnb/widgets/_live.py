@@ -5,18 +5,12 @@ from io import BytesIO
 from typing import Any
 
 import ipywidgets
-from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
 
 from msnb._errors import InputError
 from msnb._results import as_html
-
-
-def is_live() -> bool:
-    """Whether a person is running this cell: papermill's requests allow no input."""
-    kernel = getattr(get_ipython(), "kernel", None)
-    return kernel is not None and bool(kernel.get_parent().get("content", {}).get("allow_stdin"))
+from msnb.parallel import is_live
 
 
 class Controls(ipywidgets.VBox):

@@ -1,0 +1,86 @@
+"""What people call their columns and classes."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+import pandas as pd
+
+ROLES = {
+    "label": r"(class|group|label|diagnosis|status|outcome|condition|phenotype|disease|target|y"
+    r"|category|species|type)( ?(label|name|state|status))?|(sample|tumou?r) ?(type|group|class)",
+    "subject": r"(subject|patient|donor|individual|participant|animal)( ?(id|no|number|code))?",
+    "batch": r"(batch|plate)( ?(id|no|number))?",
+    "acquired": r"acquired|(acquisition|run) ?(date|time)|date",
+    "order": r"(run|injection|acquisition)( ?(order|no|number))?|order",
+    "split": r"split|partition",
+    "name": r"(sample|file|spectrum)s?( ?(id|name|no|number|code))?|name|.* id|id|index|row|no"
+    r"|unnamed:? 0|",
+}
+_ANY_ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in ROLES.items()))
+_TYPE_WORDS = {
+    "string", "str", "text", "char", "character", "float", "float64", "double", "real", "int",
+    "int64", "integer", "number", "numeric", "continuous", "discrete", "factor", "category",
+}  # fmt: skip
+
+
+def key(text: object) -> str:
+    """Text as it is compared: whatever the case, the spacing and the spelling of a number."""
+    folded = " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded)
+
+
+def heading_key(text: object) -> str:
+    return " ".join(re.sub(r"[_.#-]", " ", key(text)).split())
+
+
+def role_of(heading: str) -> str | None:
+    match = _ANY_ROLE.fullmatch(heading_key(heading))
+    return match.lastgroup if match else None
+
+
+def one_spelling(values: Iterable[str]) -> list[str]:
+    """Each value in the commonest of the spellings that differ only in case or spacing."""
+    tidy = [" ".join(value.split()) for value in values]
+    commonest: dict[str, str] = {}
+    for spelling, _ in Counter(tidy).most_common():
+        commonest.setdefault(key(spelling), spelling)
+    return [commonest[key(value)] for value in tidy]
+
+
+def kept_apart(names: Iterable[str]) -> list[str]:
+    """Names made unique as 'x', 'x (2)', which cannot be taken for a number."""
+    names = list(names)
+    taken, seen, unique = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique
+
+
+def find_column(details: pd.DataFrame, wanted: str) -> str | None:
+    alike = [column for column in details if heading_key(column) == heading_key(wanted)]
+    return wanted if wanted in alike else next(iter(alike), None)
+
+
+def label_candidates(details: pd.DataFrame, wanted: str | None) -> tuple[int, list[str]]:
+    """The columns that could hold the classes, and how sure that is (2, 1 or 0)."""
+    if wanted is not None:
+        column = find_column(details, wanted)
+        return (0, []) if column is None else (2, [column])
+    counts = {c: Counter(filter(None, map(key, details[c]))) for c in details}
+    usable = [c for c in details if counts[c] and not set(counts[c]) <= _TYPE_WORDS]
+    if named := [c for c in usable if role_of(c) == "label"]:
+        return 2, [c for c in named if len(counts[c]) > 1] or named
+    grouping = [
+        c
+        for c in usable
+        if role_of(c) in (None, "name")
+        and 2 <= len(counts[c]) <= len(details) / 2
+        and counts[c].most_common(2)[1][1] > 1
+        and heading_key(c) not in ("", "unit", "units")
+    ]
+    return int(bool(grouping)), grouping
