@@ -72,7 +72,11 @@ def fit_clone(estimator: Any, X: np.ndarray, y: np.ndarray, groups: np.ndarray |
     return model.fit(X, y)
 
 
-def seeded(estimator: Any, seed: int) -> Any:
+def groups_of(groups: Any, rows: np.ndarray) -> np.ndarray | None:
+    return None if groups is None else np.asarray(groups)[rows]
+
+
+def seeded(estimator: Any, seed: int | None) -> Any:
     """A copy of the estimator in which every `random_state` left as None is set."""
     unset = [
         name

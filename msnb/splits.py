@@ -51,19 +51,42 @@ class Subjects:
                 f"{purpose} needs {least}. Add subjects, or leave that class out."
             )
 
-    def draw_split(self, draw_copies: Callable[[], np.ndarray]) -> Split:
-        """Split by how often each subject is drawn for training, with every class on both sides."""
+    def draw(self, count: int, draw_copies: Callable[[int], np.ndarray]) -> np.ndarray:
+        """How often each row is trained on, in `count` draws that put every class on both sides."""
+        copies, carries = draw_copies(count), self.carries.astype(np.float32)
+        pending = np.arange(count)
         for _ in range(_MOST_DRAWS):
-            copies = draw_copies()
-            if self.carries[copies > 0].any(0).all() and self.carries[copies == 0].any(0).all():
-                row_copies = copies[self.of_row]
-                return np.arange(len(row_copies)).repeat(row_copies), np.flatnonzero(
-                    row_copies == 0
-                )
+            trained = (copies[pending] > 0) @ carries
+            pending = pending[((trained == 0) | (trained == self.per_class)).any(axis=1)]
+            if not len(pending):
+                return copies.take(self.of_row, axis=1)
+            copies[pending] = draw_copies(len(pending))
         raise NotEstimableError(
             "No split keeps subjects whole and puts every class on both sides. "
             "Check the subject column, or add subjects."
         )
+
+
+def holdout_masks(
+    y: np.ndarray, groups: np.ndarray | None, n_splits: int, test_size: float, random_state: Seed
+) -> np.ndarray:
+    """A row for each stratified split, true where it trains."""
+    check_count("n_splits", n_splits)
+    if not 0 < test_size < 1:
+        raise InputError(f"test_size is a share between 0 and 1, not {test_size!r}.")
+    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects.require(2, "a split")
+
+    def draw_copies(count: int) -> np.ndarray:
+        trains = np.empty((count, len(subjects)), dtype=bool)
+        for members in subjects.strata():
+            draws = rng.random((count, len(members)))
+            n_test = min(max(round(len(members) * test_size), 1), len(members) - 1)
+            # A lone subject, such as the only one with two labels, takes its turn on each side.
+            trains[:, members] = draws >= (np.sort(draws)[:, [n_test]] if n_test else test_size)
+        return trains
+
+    return subjects.draw(n_splits, draw_copies)
 
 
 def holdout_splits(
@@ -74,24 +97,7 @@ def holdout_splits(
     random_state: Seed = 0,
 ) -> list[Split]:
     """Stratified (train, test) row positions, holding out a share of the subjects."""
-    check_count("n_splits", n_splits)
-    if not 0 < test_size < 1:
-        raise InputError(f"test_size is a share between 0 and 1, not {test_size!r}.")
-    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
-    subjects.require(2, "a split")
-    strata = subjects.strata()
-
-    def draw_copies() -> np.ndarray:
-        copies = np.ones(len(subjects), dtype=int)
-        for members in strata:
-            share = len(members) * test_size
-            # A lone subject, such as the only one with two labels, takes its turn on each side.
-            lone = len(members) == 1
-            n_test = rng.random() < share if lone else min(max(round(share), 1), len(members) - 1)
-            copies[rng.permutation(members)[: int(n_test)]] = 0
-        return copies
-
-    return [subjects.draw_split(draw_copies) for _ in range(n_splits)]
+    return _as_splits(holdout_masks(y, groups, n_splits, test_size, random_state))
 
 
 def kfold_splits(
@@ -112,20 +118,33 @@ def kfold_splits(
     raise NotEstimableError(f"No {n_folds} folds leave every class in training. Use more folds.")
 
 
+def bootstrap_counts(
+    y: np.ndarray, groups: np.ndarray | None, n_splits: int, random_state: Seed
+) -> np.ndarray:
+    """A row for each stratified bootstrap sample of subjects: how often it draws each row."""
+    check_count("n_splits", n_splits)
+    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects.require(2, "the bootstrap")
+
+    def draw_copies(count: int) -> np.ndarray:
+        copies = np.empty((count, len(subjects)), dtype=int)
+        for members in subjects.strata():
+            evenly = np.full(len(members), 1 / len(members))
+            copies[:, members] = rng.multinomial(len(members), evenly, count)
+        return copies
+
+    return subjects.draw(n_splits, draw_copies)
+
+
 def bootstrap_splits(
     y: np.ndarray, groups: np.ndarray | None = None, n_splits: int = 50, random_state: Seed = 0
 ) -> list[Split]:
     """Subjects drawn with replacement within each class, and those that were not drawn."""
-    check_count("n_splits", n_splits)
-    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
-    subjects.require(2, "the bootstrap")
-    strata = subjects.strata()
+    return _as_splits(bootstrap_counts(y, groups, n_splits, random_state))
 
-    def draw_copies() -> np.ndarray:
-        drawn = np.concatenate([rng.choice(members, len(members)) for members in strata])
-        return np.bincount(drawn, minlength=len(subjects))
 
-    return [subjects.draw_split(draw_copies) for _ in range(n_splits)]
+def _as_splits(copies: np.ndarray) -> list[Split]:
+    return [(np.arange(len(each)).repeat(each), np.flatnonzero(each == 0)) for each in copies]
 
 
 def permute_labels(

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_curve
 from msnb._dataset import Dataset
 from msnb._errors import NotEstimableError, check_choice
 from msnb._results import Result
-from msnb.splits import Subjects
+from msnb.splits import Subjects, bootstrap_counts
 from msnb.validation import _intervals as intervals
 from msnb.validation._protocol import Outcome, Protocol, balanced_mean, miss_rates
 
@@ -63,7 +63,7 @@ class Comparison(Result):
         """The error to expect from picking the best cell, by Tsamardinos' bootstrap correction."""
         misses, times = miss_rates(self._outcomes, self._codes)
         misses = misses[self.summary["reason"] == ""]
-        drawn = intervals.bootstrap_weights(self._codes, self._groups, _BOOTSTRAPS, self._seed)
+        drawn = bootstrap_counts(self._codes, self._groups, _BOOTSTRAPS, self._seed)
         picks = balanced_mean(misses, self._codes, drawn * (times > 0)).argmin(axis=1)
         left_out = balanced_mean(misses, self._codes, 1.0 * (drawn == 0) * (times > 0))
         optimism = left_out[np.arange(len(picks)), picks].mean() - left_out.mean(axis=0).min()
@@ -142,6 +142,17 @@ class Comparison(Result):
             "miss_rate": np.where(times > 0, misses[self._cell(classifier, n_features)], np.nan),
         }
         return pd.DataFrame(table).sort_values("miss_rate", ascending=False, kind="stable")
+
+    def mean_scores(
+        self, classifier: str | None = None, n_features: int | None = None
+    ) -> pd.DataFrame:
+        """Each sample's mean held-out score for each class: its probability, where there is one."""
+        cell, shape = self._cell(classifier, n_features), (len(self._codes), len(self.classes))
+        totals, times = np.zeros(shape), np.zeros(shape)
+        for outcome in self._outcomes:
+            totals[outcome.test] += outcome.scores[cell]
+            times[outcome.test] += 1
+        return pd.DataFrame(totals, self._names, list(self.classes)) / times
 
     def feature_frequency(self, n_features: int | None = None) -> pd.DataFrame:
         """The share of splits in which each feature was among the top `n_features`."""

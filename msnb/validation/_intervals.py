@@ -3,8 +3,6 @@
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from msnb.splits import bootstrap_splits
-
 LEVEL = 0.95
 
 
@@ -39,11 +37,3 @@ def error_interval(
 def effective_subjects(per_class: np.ndarray) -> float:
     """How many subjects a balanced error is worth."""
     return float(len(per_class) ** 2 / (1 / per_class).sum())
-
-
-def bootstrap_weights(
-    codes: np.ndarray, groups: np.ndarray | None, count: int, seed: int
-) -> np.ndarray:
-    """How often each row is drawn, in each of `count` bootstrap samples of the subjects."""
-    draws = bootstrap_splits(codes, groups, count, seed)
-    return np.array([np.bincount(rows, minlength=len(codes)) for rows, _ in draws], dtype=float)

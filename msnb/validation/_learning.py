@@ -11,7 +11,7 @@ from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError
 from msnb._results import Result
 from msnb.parallel import run_tasks, task_seeds
-from msnb.splits import Subjects, holdout_splits
+from msnb.splits import Subjects, bootstrap_counts, holdout_splits
 from msnb.validation import _intervals as intervals
 from msnb.validation._protocol import balanced_mean, class_errors, miss_rates, prepare, run_split
 
@@ -134,7 +134,7 @@ def learning_curve(
     tasks = list(zip(splits, task_seeds(rng, len(splits)), strict=True))
     shared = data.X, codes, protocol
     done = run_tasks(run_split, tasks, shared, n_jobs=n_jobs, description="Splits", portable=True)
-    draws = intervals.bootstrap_weights(codes, data.groups, _BOOTSTRAPS, task_seeds(rng, 1)[0])
+    draws = bootstrap_counts(codes, data.groups, _BOOTSTRAPS, task_seeds(rng, 1)[0])
     n_effective, chance = (
         intervals.effective_subjects(subjects.per_class),
         1 - 1 / len(data.classes),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, check_choice, check_count, naming_rows
-from msnb._fitting import fit_clone, seeded
+from msnb._fitting import fit_clone, groups_of, seeded
 from msnb.classifiers._base import predict_with_scores
 from msnb.classifiers._named import named_classifiers
 from msnb.preprocessing import compute_once, features_after
@@ -46,7 +46,7 @@ class Protocol:
 
     def run(self, X: np.ndarray, codes: np.ndarray, split: Split, seed: int) -> Outcome:
         train, test = split
-        groups = None if self.groups is None else self.groups[train]
+        groups = groups_of(self.groups, train)
         if groups is None and (np.diff(train) == 0).any():
             groups = train  # a bootstrap's copies of a row stay together in inner splits
         y, features = codes[train], self.features
