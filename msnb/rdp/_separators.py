@@ -1,0 +1,109 @@
+"""The best straight separator of two classes in the plane, or in more dimensions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from msnb._errors import InputError
+from msnb._jit import kernel
+
+
+class Separator(NamedTuple):
+    """Points with `coordinates @ normal > offset` go to the second class."""
+
+    normal: np.ndarray
+    offset: float
+
+    def side(self, coordinates: np.ndarray) -> np.ndarray:
+        return coordinates @ self.normal - self.offset
+
+
+def best_cuts(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row of the two classes' values: the fewest errors, that cut, and the margin.
+
+    The cut lies midway in the widest gap that gives so few. The margin is negative on overlap.
+    Both arrays are sorted in place.
+    """
+    first.sort()
+    second.sort()
+    return *_walk(first, second), second[:, 0] - first[:, -1]
+
+
+def place_separator(
+    coordinates: np.ndarray,
+    is_second: np.ndarray,
+    towards_second: float,
+    rotation: float | str = 0.0,
+    through: float | None = None,
+) -> Separator:
+    """From training rows: in the plane, `rotation` degrees from upright, or the "best" angle.
+
+    `towards_second` is +1 or -1, along the reference axis. `through` fixes where the separator
+    crosses that axis. In three or more dimensions, the best plane is always sought.
+    """
+    if coordinates.shape[1] > 2:
+        normals, through = _plane_normals(coordinates, is_second), None
+    else:
+        if isinstance(rotation, str) and rotation != "best":
+            raise InputError(f"rotation is a number of degrees or 'best', not '{rotation}'.")
+        angles = np.radians(np.arange(-89, 90) if rotation == "best" else [float(rotation)])
+        normals = towards_second * np.column_stack([np.cos(angles), np.sin(angles)])
+    first, second = (normals @ coordinates[rows].T for rows in (~is_second, is_second))
+    errors, cuts, margins = best_cuts(first, second)
+    if through is not None:
+        cuts = normals[:, 0] * through
+        errors = (first > cuts[:, None]).sum(axis=1) + (second <= cuts[:, None]).sum(axis=1)
+    best = np.lexsort([-margins, errors])[0]
+    return Separator(normals[best], float(cuts[best]))
+
+
+def _plane_normals(coordinates: np.ndarray, is_second: np.ndarray) -> np.ndarray:
+    """Directions to try: the reference axis, a barely penalised logistic fit, and many near it."""
+    from sklearn.linear_model import LogisticRegression
+
+    scale = coordinates.std(axis=0) + 1e-9 * coordinates.std()
+    standard = (coordinates - coordinates.mean(axis=0)) / scale
+    fitted = LogisticRegression(C=1e5, max_iter=2000).fit(standard, is_second).coef_
+    jitter = np.random.default_rng(0).standard_normal((2000, len(scale)))
+    nearby = fitted + jitter * np.geomspace(0.01, 1, len(jitter))[:, None] * np.abs(fitted).max()
+    axis = np.eye(len(scale))[:1]
+    normals = np.vstack([axis, -axis, fitted / scale, nearby / scale])
+    lengths = np.linalg.norm(normals, axis=1)
+    return normals[lengths > 0] / lengths[lengths > 0, None]
+
+
+@kernel
+def _walk(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    n_first, n_second = first.shape[1], second.shape[1]
+    errors, cuts = np.empty(len(first), np.int64), np.empty(len(first))
+    for row in range(len(first)):
+        # A cut beyond either end calls everything one class, and wins only if no other ties it.
+        fewest, widest = min(n_first, n_second), 0.0
+        cut = -np.inf if n_first < n_second else np.inf
+        # The best cut has a first-class value just below it and a second-class one just above.
+        i = n_first
+        while i > 1 and first[row, i - 2] >= second[row, 0]:
+            i -= 1
+        i, j = max(i - 2, 0), 0
+        while i < n_first and j < min(n_second, fewest + 1):
+            below, above = first[row, i], second[row, j]
+            wrong = n_first - 1 - i + j
+            if below < above and (wrong < fewest or (wrong == fewest and above - below > widest)):
+                fewest, widest, cut = wrong, above - below, (below + above) / 2
+            i += below < above
+            j += below >= above
+        errors[row], cuts[row] = fewest, cut
+    return errors, cuts
+
+
+@kernel
+def at_most(rows: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """How many values of each sorted row are at or below each of the rising levels."""
+    counts = np.empty((len(rows), len(levels)), np.int32)
+    for row in range(len(rows)):
+        count = 0
+        for k in range(len(levels)):
+            while count < rows.shape[1] and rows[row, count] <= levels[k]:
+                count += 1
+            counts[row, k] = count
+    return counts
