@@ -5,7 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from msnb._fitting import checked_classes, checked_rows
+from msnb._fitting import checked_classes, checked_rows, fit_clone, groups_of
+from msnb.parallel import stop_if_abandoned
+from msnb.splits import Split
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -63,6 +65,18 @@ def predict_with_scores(model: Any, X: np.ndarray) -> tuple[np.ndarray, np.ndarr
     if margins.shape[1] == len(model.classes_):
         return answers, margins
     return answers, (answers[:, None] == model.classes_).astype(float)
+
+
+def out_of_fold_scores(
+    estimator: Any, X: np.ndarray, codes: np.ndarray, groups: Any, folds: list[Split]
+) -> np.ndarray:
+    """Each row's class scores from a fit that did not see its subject."""
+    scores = np.empty((len(X), codes.max() + 1))
+    for train, test in folds:
+        stop_if_abandoned()
+        fitted = fit_clone(estimator, X[train], codes[train], groups_of(groups, train))
+        scores[test] = predict_with_scores(fitted, X[test])[1]
+    return scores
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

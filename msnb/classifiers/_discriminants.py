@@ -48,7 +48,7 @@ class LDA(ProbabilityClassifier):
         grand_mean = counts @ means / len(X)
         offsets = (means - grand_mean) / scale
         directions = np.where(flat, offsets, self._solve(residuals / scale * ~flat, offsets))
-        self.coef_ = directions / scale
+        self.means_, self.scale_, self.coef_ = means + X[0], scale, directions / scale
         self.intercept_ = -(directions * offsets).sum(axis=1) / 2 - self.coef_ @ (grand_mean + X[0])
         if self.priors == "shares":
             self.intercept_ += np.log(counts / len(X))
@@ -77,9 +77,16 @@ class ShrinkageLDA(LDA):
         self.shrinkage_, square = shrinkage(Z)
         keep, wide = 1 - self.shrinkage_, Z.shape[1] > len(Z)
         shrunk = keep * square + self.shrinkage_ * np.eye(len(square))
+        self._residuals = Z
         if not wide:
             return np.linalg.solve(shrunk, offsets.T).T
         return (offsets - keep * np.linalg.solve(shrunk, Z @ offsets.T).T @ Z) / self.shrinkage_
+
+    def whitener(self) -> np.ndarray:
+        """The square matrix after which Euclidean distances are Mahalanobis ones."""
+        Z, weight = self._residuals, self.shrinkage_
+        root = np.linalg.cholesky((1 - weight) * Z.T @ Z + weight * np.eye(Z.shape[1]))
+        return np.linalg.inv(root).T / self.scale_[:, None]
 
 
 def shrinkage(Z: np.ndarray) -> tuple[float, np.ndarray]:

@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from msnb._errors import InputError, check_choice
+from msnb.classifiers._bootstrap import BootstrapLDA
 from msnb.classifiers._discriminants import LDA, QDA, ShrinkageLDA, StabilisedLDA
 from msnb.classifiers._neighbours import SVM, NearestNeighbour
 from msnb.classifiers._trees import Bagging, Boosting, Forest, Tree
@@ -21,6 +22,7 @@ _BY_NAME = {
     "svm": SVM,
     "forest": Forest,
     "shrinkage-lda": ShrinkageLDA,
+    "bootstrap-lda": BootstrapLDA,
 }
 WU_CLASSIFIERS = tuple(_BY_NAME)[:9]
 

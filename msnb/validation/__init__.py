@@ -3,9 +3,17 @@
 from msnb.validation._chance import PermutationTest, chance_p_value, permutation_test
 from msnb.validation._compare import compare_classifiers
 from msnb.validation._comparison import Comparison
+from msnb.validation._labels import LabelDoubts, Regression, doubtful_labels, regress
 from msnb.validation._learning import LearningCurve, learning_curve
+from msnb.validation._surrogates import (
+    SURROGATES,
+    WithSurrogates,
+    check_surrogates,
+    make_surrogates,
+)
 
 __all__ = [
-    "Comparison", "LearningCurve", "PermutationTest", "chance_p_value", "compare_classifiers",
-    "learning_curve", "permutation_test",
+    "SURROGATES", "Comparison", "LabelDoubts", "LearningCurve", "PermutationTest", "Regression",
+    "WithSurrogates", "chance_p_value", "check_surrogates", "compare_classifiers",
+    "doubtful_labels", "learning_curve", "make_surrogates", "permutation_test", "regress",
 ]  # fmt: skip
