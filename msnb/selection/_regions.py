@@ -23,7 +23,8 @@ class RegionSelector(UsesGroups, TransformerMixin, BaseEstimator):
     """Find at most `n_regions` runs of points whose "mean" or "variance" tells the classes apart.
 
     Fitness is the squared error of leave-one-out LDA's probabilities, averaged over each class
-    against the rest if there are more than two. After `fit`:
+    against the rest if there are more than two. So many regions are tried that some fit by luck,
+    so one that does not stand out alone costs as much as up to `charge` errors. After `fit`:
     regions_: (start, stop) column positions, in order and not overlapping; stop is exclusive.
     history_: the best and the median fitness in each generation. Lower is better.
     """
@@ -36,11 +37,12 @@ class RegionSelector(UsesGroups, TransformerMixin, BaseEstimator):
         max_width: int = 100,
         population: int = 100,
         n_generations: int = 60,
+        charge: float = 2.0,
         random_state: int | None = None,
     ) -> None:
         self.n_regions, self.statistic, self.axis = n_regions, statistic, axis
         self.max_width, self.population = max_width, population
-        self.n_generations, self.random_state = n_generations, random_state
+        self.n_generations, self.charge, self.random_state = n_generations, charge, random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         check_choice("statistic", self.statistic, ("mean", "variance"))
@@ -50,7 +52,7 @@ class RegionSelector(UsesGroups, TransformerMixin, BaseEstimator):
         X, codes = checked_classes(self, X, y)
         axis = checked_axis(self.axis, X)
         X, first = subject_means(X, codes, groups)
-        fitness = Fitness(X, codes[first], self.statistic == "variance")
+        fitness = Fitness(X, codes[first], self.statistic == "variance", self.charge)
         narrowest, p = 1 + fitness.by_variance, X.shape[1]
         count = min(self.n_regions, p // narrowest, len(X) - 3)
         if count < 1:
@@ -122,20 +124,26 @@ class RegionSelector(UsesGroups, TransformerMixin, BaseEstimator):
 class Fitness:
     """Scores sets of regions. Prefix sums make a region cost one pass over the rows."""
 
-    def __init__(self, X: np.ndarray, codes: np.ndarray, by_variance: bool = False) -> None:
+    def __init__(self, X: np.ndarray, codes: np.ndarray, by_variance: bool, charge: float) -> None:
+        self.charge = charge
         self.codes, self.by_variance, self.n_points = codes, by_variance, X.shape[1]
         self.sums = _prefix_sums(X, X.mean(), 1)
         self.squares = _prefix_sums(X, X.mean(), 2) if by_variance else self.sums
         self.sides = [codes == code for code in range(int(codes.max() == 1), codes.max() + 1)]
 
     def __call__(self, population: np.ndarray) -> np.ndarray:
-        """The squared error of each set of regions: (set, region, start and stop)."""
+        """The fitness of each set of regions: (set, region, start and stop)."""
         values = self.values(population.reshape(-1, 2))
         subsets = np.arange(values.shape[1]).reshape(population.shape[:2])
-        errors = [
-            score_subsets(Problem.of(values, side), subsets).squared_error for side in self.sides
-        ]
-        return np.mean(errors, axis=0)
+        errors, strength = np.zeros(len(subsets)), np.zeros(subsets.shape)
+        for side in self.sides:
+            problem = Problem.of(values, side)
+            errors += score_subsets(problem, subsets).squared_error / len(self.sides)
+            t_squared = problem.gaps**2 * (len(side) - 2) * side.sum() * (1 - side.mean())
+            strength = np.maximum(strength, _own_strength(problem, t_squared, subsets))
+        # Luck alone reaches t^2 = 2 ln p somewhere. A region short of that must earn its place.
+        shortfall = np.maximum(1 - strength / (2 * np.log(1 + self.n_points)), 0)
+        return errors + self.charge / len(self.codes) * shortfall.sum(axis=1)
 
     def values(self, regions: np.ndarray) -> np.ndarray:
         """A column for each region."""
@@ -157,6 +165,16 @@ class Fitness:
             best = rank_features(self.values(regions), self.codes, _PROMISING, "each-class-peaks")
             found.append(np.resize(regions[best], (_PROMISING, 2)))
         return np.stack(found, axis=1).reshape(-1, 2)
+
+
+def _own_strength(problem: Problem, t_squared: np.ndarray, subsets: np.ndarray) -> np.ndarray:
+    """Each region's t^2, less the part that merely echoes a stronger neighbour."""
+    residuals, t = problem.residuals.reshape(*subsets.shape, -1), np.sqrt(t_squared[subsets])
+    likeness = np.abs(np.einsum("sri,sri->sr", residuals[:, :-1], residuals[:, 1:]))
+    echo, left, right = np.zeros(t.shape), t[:, :-1], t[:, 1:]
+    echo[:, :-1] = np.where(left < right, likeness * right, 0)
+    echo[:, 1:] = np.maximum(echo[:, 1:], np.where(left >= right, likeness * left, 0))
+    return np.maximum(t - echo, 0) ** 2
 
 
 @kernel
