@@ -174,6 +174,11 @@ class Dataset:
         X[:, gaps] = columns.fillna(columns[self.is_training].median().fillna(0))
         return self.replace(X=X)
 
+    def largest_classes(self) -> list[Any]:
+        """The two classes with the most training rows, in their usual order."""
+        sizes = pd.Series(self.y[self.is_training]).value_counts().reindex(self.classes)
+        return [label for label in self.classes if label in sizes.nlargest(2).index]
+
     def require_two_classes(self, purpose: str) -> None:
         if len(self.classes) != 2:
             raise InputError(

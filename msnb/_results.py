@@ -5,6 +5,8 @@ from html import escape
 
 import pandas as pd
 
+from msnb._output import has_row_names
+
 SIMULATED = "Simulated data"
 
 
@@ -38,10 +40,14 @@ def as_html(caption: str, table: pd.DataFrame | None = None, max_rows: int = 30)
     """Text and a table as HTML in which nothing is taken for markup or for a formula."""
     body = ""
     if table is not None:
-        numbered = table.index.names == [None] and table.index.dtype.kind == "i"
-        body = table.to_html(
-            index=not numbered, max_rows=max_rows, na_rep="–", float_format=_short_number, border=0
-        )
+        with pd.option_context("display.max_colwidth", None):
+            body = table.to_html(
+                index=has_row_names(table),
+                max_rows=max_rows,
+                na_rep="–",
+                float_format=_short_number,
+                border=0,
+            )
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(caption)}</p>{body}</div>'
 
 

@@ -39,7 +39,7 @@ def rank_features(
         scores = Forest(random_state=seed).fit(X[rows], codes).feature_importances_[None]
     elif ranker == "wilcoxon":
         # F on ranks orders features exactly as the tie-corrected rank statistics do.
-        parts = (_midranks(X[rows, block]) for block in blocks(X.shape[1], 200_000 // len(rows)))
+        parts = (midranks(X[rows, block]) for block in blocks(X.shape[1], 200_000 // len(rows)))
         scores = np.hstack([_f_ratio(*_moments(r, np.arange(len(r)), codes)) for r in parts])
     else:
         moments = _moments(X, rows, codes)
@@ -144,7 +144,7 @@ def _accumulate(
                 square[j] += offset * offset
 
 
-def _midranks(X: np.ndarray) -> np.ndarray:
+def midranks(X: np.ndarray) -> np.ndarray:
     columns = X.T.copy()
     return _share_ranks(columns, columns.argsort())
 

@@ -31,6 +31,7 @@ class Comparison(Result):
     errors: pd.DataFrame
     summary: pd.DataFrame
     classes: tuple
+    study_classes: tuple
     design: str
     notes: list[str]
     _names: pd.Index
@@ -232,6 +233,7 @@ def summarise(
         errors=errors.reset_index(drop=True),
         summary=summary,
         classes=data.classes,
+        study_classes=data.study_classes,
         design=design,
         notes=notes,
         _names=data.samples.index,
