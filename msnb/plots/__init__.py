@@ -1,1 +1,34 @@
 """Results drawn with matplotlib and seaborn. Each function returns a Figure."""
+
+from msnb.plots._data import (
+    baselines,
+    class_means,
+    distances,
+    peaks,
+    regression,
+    robust_classifier,
+    scatter,
+    spectra,
+    suspects,
+)
+from msnb.plots._errors import (
+    best_of_each,
+    chance_census,
+    confusion,
+    errors_by_method,
+    feature_frequency,
+    learning_curve,
+    p_values,
+    permutations,
+    protocols,
+    reject_curve,
+    roc,
+)
+from msnb.plots._plane import alpha_beta, plane, plane_3d, reference_axis
+
+__all__ = [
+    "alpha_beta", "baselines", "best_of_each", "chance_census", "class_means", "confusion",
+    "distances", "errors_by_method", "feature_frequency", "learning_curve", "p_values", "peaks",
+    "permutations", "plane", "plane_3d", "protocols", "reference_axis", "regression",
+    "reject_curve", "robust_classifier", "roc", "scatter", "spectra", "suspects",
+]  # fmt: skip

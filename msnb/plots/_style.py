@@ -1,16 +1,28 @@
 """What all figures share."""
 
+from io import BytesIO
 from typing import Any
 
-import seaborn as sns
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
-from msnb._dataset import Dataset
 from msnb._results import SIMULATED
 
-PALETTE = sns.color_palette("colorblind").as_hex()
+PALETTE = [
+    "#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc",
+    "#ca9161", "#56b4e9", "#949494", "#000000",
+]  # fmt: skip
 GREY = "#666666"
 MARKERS = {"train": "o", "validation": "^"}
+
+
+class Plot(Figure):
+    """A figure that shows itself in a notebook, whichever backend is active."""
+
+    def _repr_png_(self) -> bytes:
+        return as_png(self)
 
 
 def new_figure(
@@ -21,7 +33,7 @@ def new_figure(
     **grid: Any,
 ) -> tuple[Figure, Any]:
     """A figure outside pyplot's state, and its axes. Simulated data say so on it."""
-    figure = Figure(figsize=size, dpi=110, layout="constrained")
+    figure = Plot(figsize=size, dpi=110, layout="constrained")
     axes = figure.subplots(rows, columns, **grid)
     for each in figure.axes:
         each.spines[["top", "right"]].set_visible(False)
@@ -31,11 +43,14 @@ def new_figure(
 
 
 def colours(count: int) -> list[str]:
-    return PALETTE[:count] if count <= len(PALETTE) else sns.color_palette("husl", count).as_hex()
+    """Seaborn's colours for the colour-blind, while they last."""
+    if count <= len(PALETTE):
+        return PALETTE[:count]
+    return [to_hex(colormaps["turbo"]((index + 0.5) / count)) for index in range(count)]
 
 
-def class_colours(data: Dataset) -> dict[Any, str]:
-    """One colour for each class, the same in every part of the study."""
+def class_colours(data: Any) -> dict[Any, str]:
+    """One colour for each class of a Dataset or result, the same in every part of the study."""
     return dict(zip(data.study_classes, colours(len(data.study_classes)), strict=True))
 
 
@@ -44,3 +59,36 @@ def plain(text: object) -> str:
     # A legend drops labels that start with an underscore; a zero-width space hides it.
     escaped = str(text).replace("$", r"\$")
     return f"\u200b{escaped}" if escaped.startswith("_") else escaped
+
+
+def feature_label(feature: object) -> str:
+    text = f"{feature:.6g}" if isinstance(feature, float) else str(feature)
+    return plain(text if len(text) <= 36 else f"{text[:35]}…")
+
+
+def side_legend(figure: Figure, axes: Any, title: str | None = None) -> None:
+    """The legend of these axes or artists, to the right of everything, where it hides nothing."""
+    handles = axes if isinstance(axes, list) else axes.get_legend_handles_labels()[0]
+    place: dict[str, Any] = {"loc": "outside right center", "frameon": False}
+    figure.legend(handles=handles, title=title, **place)
+
+
+def error_axis(axes: Any, chance: float | None = None, label: str = "Balanced error") -> None:
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.get_major_locator().set_params(steps=[1, 2, 5, 10])
+    if chance is not None:
+        axes.axhline(chance, color=GREY, linestyle=":", label="chance")
+    axes.set(ylabel=label, ylim=(0, max(0.1, axes.get_ylim()[1])))
+
+
+def count_axis(axes: Any, ticks: Any, label: str) -> None:
+    """A logarithmic x axis that is ticked at these counts."""
+    axes.set(xscale="log", xlabel=label)
+    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    axes.minorticks_off()
+
+
+def as_png(figure: Figure) -> bytes:
+    buffer = BytesIO()
+    figure.savefig(buffer, format="png")
+    return buffer.getvalue()

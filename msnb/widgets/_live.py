@@ -1,7 +1,6 @@
 """Controls on a plot function, built only when someone is there to use them."""
 
 from collections.abc import Callable
-from io import BytesIO
 from typing import Any
 
 import ipywidgets
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure
 from msnb._errors import InputError
 from msnb._results import as_html
 from msnb.parallel import is_live
+from msnb.plots._style import as_png
 
 
 class Controls(ipywidgets.VBox):
@@ -45,12 +45,6 @@ def controls(draw: Callable[..., Figure], **inputs: Any) -> None:
     """
     if is_live():
         display(Controls(draw, **{name: _control(*spec) for name, spec in inputs.items()}))
-
-
-def as_png(figure: Figure) -> bytes:
-    buffer = BytesIO()
-    figure.savefig(buffer, format="png")
-    return buffer.getvalue()
 
 
 def _control(label: str, start: Any, *limits: Any) -> ipywidgets.ValueWidget:
