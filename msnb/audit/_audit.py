@@ -29,8 +29,9 @@ from msnb.audit._recipe import (
 from msnb.rdp import Projection, project
 from msnb.selection import ChanceCensus, chance_census
 from msnb.splits import Subjects
-from msnb.validation import Comparison, PermutationTest
+from msnb.validation import Comparison, LabelDoubts, PermutationTest
 from msnb.validation._intervals import effective_subjects, wilson
+from msnb.validation._labels import doubts_from
 
 _CENSUS_FEATURES = 2000
 
@@ -107,6 +108,16 @@ class Audit(Result):
             "n_features": self.raw.X.shape[1],
             "simulated": self.simulated,
         }
+
+    def fixed(self) -> Comparison:
+        """The fixed pipeline's held-out results."""
+        if self.estimate is None:
+            raise NotEstimableError(self._strength())
+        return self.estimate
+
+    def doubts(self) -> LabelDoubts:
+        """The samples whose labels the fixed pipeline rejects most."""
+        return doubts_from(self.fixed(), self.prepared.training().imputed())
 
     @cached_property
     def model(self) -> Model:

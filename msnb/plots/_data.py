@@ -112,14 +112,14 @@ def class_means(data: Dataset, regions: RegionSelector | None = None) -> Figure:
 
 
 def scatter(
-    data: Dataset, views: Mapping[str, Any], names: tuple[str, str] | None = None
+    data: Dataset, views: Mapping[str, Any], names: Any = ("First coordinate", "Second coordinate")
 ) -> Figure:
     """The samples in a panel for each set of two coordinates, such as principal components."""
     figure, panels = new_figure(
         data.simulated, 1, len(views), (1.8 + 3.2 * len(views), 3.6), squeeze=False
     )
     splits = {"train": data.is_training, "validation": ~data.is_training}
-    x_name, y_name = map(feature_label, names or ("First coordinate", "Second coordinate"))
+    x_name, y_name = map(feature_label, names)
     for axes, (title, points) in zip(panels[0], views.items(), strict=True):
         for label in data.classes:
             for split, rows in splits.items():

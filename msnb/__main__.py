@@ -1,0 +1,5 @@
+import sys
+
+from msnb.cli import main
+
+sys.exit(main())
