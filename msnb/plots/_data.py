@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from msnb._dataset import Dataset
 from msnb.classifiers import BootstrapLDA
 from msnb.plots._style import (
+    ACCENT,
     GREY,
     MARKERS,
     PALETTE,
     class_colours,
-    colours,
     feature_label,
     new_figure,
     plain,
@@ -72,7 +72,7 @@ def peaks(
     data = data.select(axis_range=axis_range)
     y, shown = data.X[0], shared[(shared >= data.axis.min()) & (shared <= data.axis.max())]
     axes.plot(data.axis, y, color=PALETTE[0], linewidth=0.8, label=plain(data.samples.index[0]))
-    axes.plot(data.axis[find_peaks(y)], y[find_peaks(y)], ".", color=PALETTE[3], label="its peaks")
+    axes.plot(data.axis[find_peaks(y)], y[find_peaks(y)], ".", color=ACCENT, label="its peaks")
     across = axes.get_xaxis_transform()
     axes.vlines(shown, 0, 1, GREY, linewidth=0.5, alpha=0.6, transform=across, label="shared peaks")
     axes.set(xlabel=plain(data.axis_label), ylabel="Normalised log intensity")
@@ -174,7 +174,7 @@ def distances(groups: Mapping[str, Any], limit: float, simulated: bool = False) 
         axes.plot(
             values, place + jitter.uniform(-0.2, 0.2, len(values)), "o", color=GREY, alpha=0.7
         )
-    axes.axvline(limit, color=PALETTE[3], label="rejected\nbeyond this")
+    axes.axvline(limit, color=ACCENT, label="rejected\nbeyond this")
     axes.set_yticks(range(len(groups)), list(map(plain, groups)))
     axes.set(xlabel="Mahalanobis distance to the nearest class", ylim=(len(groups) - 0.5, -0.5))
     side_legend(figure, axes)
@@ -187,7 +187,7 @@ def suspects(doubts: LabelDoubts, known: Any = (), most: int = 15) -> Figure:
     figure, axes = new_figure(doubts.simulated, size=(7.5, 1.2 + 0.24 * len(table)))
     marked = table["sample"].isin(list(known)).to_numpy()
     for colour, name, rows in zip(
-        colours(4)[::3], ("as labelled", "flipped on purpose"), (~marked, marked), strict=True
+        (PALETTE[0], ACCENT), ("as labelled", "flipped on purpose"), (~marked, marked), strict=True
     ):
         if rows.any():
             axes.barh(np.flatnonzero(rows), table["miss_rate"][rows], color=colour, label=name)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from msnb.plots._style import (
+    ACCENT,
     GREY,
     PALETTE,
     class_colours,
@@ -41,7 +42,7 @@ def errors_by_method(result: Comparison) -> Figure:
 def best_of_each(result: Comparison) -> Figure:
     """Each classifier at its best feature count: every split, the mean and its interval."""
     best = result.best_of_each
-    figure, axes = new_figure(result.simulated, size=(max(5.5, 0.95 * len(best)), 4.2))
+    figure, axes = new_figure(result.simulated, size=(max(6.5, 0.95 * len(best)), 4.2))
     jitter, cells = np.random.default_rng(0), result.errors.groupby(["classifier", "n_features"])
     for place, cell in enumerate(best.itertuples()):
         errors = cells.get_group((cell.classifier, cell.n_features))
@@ -54,7 +55,7 @@ def best_of_each(result: Comparison) -> Figure:
     ]
     axes.set_xticks(range(len(best)), labels)
     axes.set(
-        xlabel="Classifier, number of features, and mean error with its 95% interval",
+        xlabel="Classifier, features given to it, and mean error (bars: 95% intervals)",
         xlim=(-0.6, len(best) - 0.4),
     )
     error_axis(axes, result.chance if best["high"].max() > result.chance / 2 else None)
@@ -143,7 +144,7 @@ def permutations(test: PermutationTest) -> Figure:
     figure, axes = new_figure(test.simulated, size=(7.5, 3.2))
     axes.hist(test.permuted, bins=20, color=PALETTE[7], label="permuted labels")
     axes.axvline(
-        test.observed, color=PALETTE[3], linewidth=2, label=f"real labels\np = {test.p_value:.2g}"
+        test.observed, color=ACCENT, linewidth=2, label=f"real labels\np = {test.p_value:.2g}"
     )
     axes.set(xlabel="Balanced error", ylabel="Permutations", xlim=(-0.01, None))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -158,7 +159,7 @@ def chance_census(result: ChanceCensus) -> Figure:
     left.bar(errors.index, errors, color=PALETTE[7], label="permuted labels")
     left.axvline(
         result.observed.fewest_errors,
-        color=PALETTE[3],
+        color=ACCENT,
         linewidth=2,
         label=f"real labels\np = {result.p_value:.2g}",
     )
@@ -167,7 +168,7 @@ def chance_census(result: ChanceCensus) -> Figure:
     counts, real = result.permuted["n_near_perfect"], result.observed.n_near_perfect
     top = max(10, counts.max(), real) * 1.5
     right.hist(counts, [-0.25, 0.25, 0.75, *np.geomspace(1.5, top, 20)], color=PALETTE[7])
-    right.axvline(real, color=PALETTE[3], linewidth=2)
+    right.axvline(real, color=ACCENT, linewidth=2)
     right.set_xscale("symlog", linthresh=1, linscale=0.5)
     right.set(
         xlabel=f"Subsets of {result.size} with at most {result.max_errors} error(s)",

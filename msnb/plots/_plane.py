@@ -92,10 +92,10 @@ def plane(views: Projection | Mapping[str, Projection], zoom: bool = False) -> F
     handles: dict[Any, Line2D] = {}
     for axes, (title, view) in zip(panels.flat, views.items(), strict=False):
         (drawn := PlaneView(axes)).show(view, zoom)
-        errors = f"{view.train_errors} training"
+        errors = f"Errors: {view.train_errors} in training"
         if (view.samples["split"] == "validation").any():
-            errors += f" and {view.validation_errors} validation"
-        axes.set_title(f"{plain(title)}\n{errors} errors", fontsize="medium")
+            errors += f", {view.validation_errors} in validation"
+        axes.set_title(f"{plain(title)}\n{errors}", fontsize="medium")
         handles |= {handle.get_label(): handle for handle in drawn.handles()}
     for unused in panels.flat[len(views) :]:
         unused.remove()

@@ -11,10 +11,10 @@ from matplotlib.ticker import PercentFormatter
 from msnb._results import SIMULATED
 
 PALETTE = [
-    "#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc",
+    "#0173b2", "#de8f05", "#029e73", "#cc78bc", "#d55e00",
     "#ca9161", "#56b4e9", "#949494", "#000000",
 ]  # fmt: skip
-GREY = "#666666"
+ACCENT, GREY = "#d55e00", "#666666"
 MARKERS = {"train": "o", "validation": "^"}
 
 
@@ -38,7 +38,7 @@ def new_figure(
     for each in figure.axes:
         each.spines[["top", "right"]].set_visible(False)
     if simulated:
-        figure.supxlabel(SIMULATED, x=0.995, ha="right", color=PALETTE[3], fontsize="small")
+        figure.supxlabel(SIMULATED, x=0.995, ha="right", color=ACCENT, fontsize="small")
     return figure, axes
 
 

@@ -34,7 +34,7 @@ class RemoveBaseline(RowwiseStep):
             half_window = max(1, window // 10)
             return np.array([fitter.snip(y, half_window, decreasing=True)[0] for y in X])
         # Whittaker's smoother passes features wider than about 2 pi lam^(1/4) points.
-        return np.array([fitter.asls(y, lam=(window / (2 * np.pi)) ** 4 / 100)[0] for y in X])
+        return np.array([fitter.asls(y, lam=(window / (2 * np.pi)) ** 4)[0] for y in X])
 
 
 def estimate_baseline(axis: Any, Y: Any, method: str = "lowess", window: int = 1000) -> np.ndarray:

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from msnb._errors import BadRowsError, NotEstimableError, check_count
 from msnb._fitting import checked_rows
@@ -65,7 +66,7 @@ class NormaliseToMedian(Step):
 class Align(Step):
     """Shift and stretch each spectrum, by at most `max_shift` points, onto the training median."""
 
-    def __init__(self, max_shift: int = 10, n_segments: int = 6) -> None:
+    def __init__(self, max_shift: int = 20, n_segments: int = 6) -> None:
         self.max_shift, self.n_segments = max_shift, n_segments
 
     def _learn(self, X: np.ndarray) -> None:
@@ -80,10 +81,13 @@ class Align(Step):
     def shifts(self, spectrum: np.ndarray) -> np.ndarray:
         """How many points each part of the spectrum lies to the right of the median's."""
         reach, n = self.max_shift, len(spectrum)
-        # Slopes are matched rather than heights, which a baseline would dominate.
-        slopes, target = np.pad(np.diff(spectrum), reach), np.diff(self.profile_)
+        # Smoothed slopes are matched: a baseline would dominate heights, and noise raw slopes.
+        slopes, target = (
+            gaussian_filter1d(y, reach / 5, order=1) for y in (spectrum, self.profile_)
+        )
+        slopes = np.pad(slopes, reach)
         found = []
-        for part in blocks(n - 1, -(-n // self.n_segments)):
+        for part in blocks(n, -(-n // self.n_segments)):
             match = np.correlate(slopes[part.start : part.stop + 2 * reach], target[part])
             best = int(match.argmax())
             if 0 < best < 2 * reach and match[best] > 0:

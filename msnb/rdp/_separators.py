@@ -80,18 +80,19 @@ def _walk(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray
         # A cut beyond either end calls everything one class, and wins only if no other ties it.
         fewest, widest = min(n_first, n_second), 0.0
         cut = -np.inf if n_first < n_second else np.inf
+        # Values that differ by rounding alone are tied, and no cut parts them.
+        tie = 1e-10 * (max(first[row, -1], second[row, -1]) - min(first[row, 0], second[row, 0]))
         # The best cut has a first-class value just below it and a second-class one just above.
-        i = n_first
-        while i > 1 and first[row, i - 2] >= second[row, 0]:
+        i, j = n_first - 1, 0
+        while i > 0 and first[row, i] + tie >= second[row, 0]:
             i -= 1
-        i, j = max(i - 2, 0), 0
         while i < n_first and j < min(n_second, fewest + 1):
             below, above = first[row, i], second[row, j]
-            wrong = n_first - 1 - i + j
-            if below < above and (wrong < fewest or (wrong == fewest and above - below > widest)):
+            wrong, apart = n_first - 1 - i + j, below + tie < above
+            if apart and (wrong < fewest or (wrong == fewest and above - below > widest)):
                 fewest, widest, cut = wrong, above - below, (below + above) / 2
-            i += below < above
-            j += below >= above
+            i += apart
+            j += not apart
         errors[row], cuts[row] = fewest, cut
     return errors, cuts
 

@@ -69,7 +69,8 @@ class Comparison(Result):
         left_out = balanced_mean(misses, self._codes, 1.0 * (drawn == 0) * (times > 0))
         optimism = left_out[np.arange(len(picks)), picks].mean() - left_out.mean(axis=0).min()
         best = self.best
-        corrected = best[["balanced_error", "low", "high"]].astype(float) + max(optimism, 0)
+        shifts = max(optimism, 0) * np.array([1, 0, 1])
+        corrected = best[["balanced_error", "low", "high"]].astype(float) + shifts
         return pd.Series(
             {"classifier": best.classifier, "n_features": best.n_features}
             | {"apparent_error": best.balanced_error}

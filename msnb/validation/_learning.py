@@ -147,7 +147,9 @@ def learning_curve(
         errors = np.array([class_errors(outcome, codes).mean(axis=1) for outcome in part])
         failed = {cell: why for outcome in part for cell, why in outcome.failures.items()}
         errors[:, list(failed)], failures = np.nan, failed | failures
-        low, high = intervals.error_interval(errors, len(subjects) / size - 1, n_effective)
+        # Small training sets hardly overlap, so the allowance for that stops growing.
+        overlap = min(len(subjects) / size - 1, 0.5)
+        low, high = intervals.error_interval(errors, overlap, n_effective)
         points += zip(
             protocol.counts, [size] * len(low), errors.mean(axis=0), low, high, strict=True
         )

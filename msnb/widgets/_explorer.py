@@ -20,7 +20,7 @@ from msnb._errors import InputError
 from msnb._results import as_html
 from msnb.parallel import is_live
 from msnb.plots._plane import PlaneView
-from msnb.plots._style import PALETTE, as_png, new_figure
+from msnb.plots._style import ACCENT, as_png, new_figure
 from msnb.rdp import METRICS, Census, Projection, census, project
 from msnb.rdp._census import centroid_name
 
@@ -146,7 +146,7 @@ class RDPExplorer(w.VBox):
         self.figure.set(layout_engine="none", dpi=100)
         axes.set_position((0.09, 0.13, 0.64, 0.85))
         self._plane, self._legend_of = PlaneView(axes), list[Any]()
-        (self._pending,) = axes.plot([], [], "s", color=PALETTE[3], fillstyle="none", markersize=14)
+        (self._pending,) = axes.plot([], [], "s", color=ACCENT, fillstyle="none", markersize=14)
         self.canvas = Canvas(self.figure)
         FigureManager(self.canvas, 0)
         self.canvas.header_visible = self.canvas.footer_visible = False
@@ -179,7 +179,7 @@ class RDPExplorer(w.VBox):
                 self.message.value = ""
                 action()
             except (InputError, OSError) as error:
-                self.message.value = f'<b style="color: {PALETTE[3]}">{as_html(str(error))}</b>'
+                self.message.value = f'<b style="color: {ACCENT}">{as_html(str(error))}</b>'
 
         return callback
 

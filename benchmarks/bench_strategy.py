@@ -1,0 +1,79 @@
+"""The robust classifier's speed, and the strategy beside its rivals on every real study."""
+
+import time
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import cohen_kappa_score
+
+import msnb
+from benchmarks import studies
+from benchmarks.harness import Figure, Ratio, peak_megabytes, seconds
+from msnb.classifiers import BootstrapLDA, make_classifier
+from msnb.splits import Subjects, holdout_splits
+from msnb.strategy import count_features, strategy_pipeline
+from msnb.validation import SURROGATES, compare_classifiers
+
+REAL = ("srbct", "leukemia", "serum-maldi", "iris", "ovarian", "prostate", "prostate-evms", "cns")
+
+
+def sklearn_rounds(X, y, splits):
+    for train, test in splits:
+        odds = (
+            LinearDiscriminantAnalysis(priors=[0.5, 0.5])
+            .fit(X[train], y[train])
+            .predict_proba(X[test])
+        )
+        max(0, cohen_kappa_score(y[test], odds.argmax(axis=1))) * np.sqrt(
+            np.mean(odds.max(axis=1) >= 0.75)
+        )
+
+
+def against_sklearn(name, data, pool):
+    X, y = data.X[:, :: data.X.shape[1] // 5][:, :5], (data.y == data.classes[1]) * 1
+    halves = holdout_splits(y, None, 10_000, 0.5)
+    theirs = seconds(
+        lambda: pool(delayed(sklearn_rounds)(X, y, halves[n::2]) for n in (0, 1)), 1, False
+    )
+    ours = seconds(lambda: BootstrapLDA(10_000).fit(X, y))
+    return Ratio(f"10,000 bootstrap rounds on 5 features, {name}", "scikit-learn", ours, theirs, 50)
+
+
+def rivals(name, data):
+    train = data.training()
+    n_features = min(5, data.X.shape[1], max(1, len(Subjects(train.y, train.groups)) // 8))
+    models = {each: make_classifier(each) for each in ("forest", "svm", "shrinkage-lda")}
+    models["strategy"] = strategy_pipeline(None if data.kind == "table" else data.axis, n_features)
+    for label, model in models.items():
+        start = time.perf_counter()
+        best = compare_classifiers(data, {label: model}, None, 20).best
+        took, used = time.perf_counter() - start, data.X.shape[1]
+        if label == "strategy":
+            fitted = model.set_params(random_state=0).fit(train.X, train.y, train.groups)
+            used = count_features(fitted)
+        elif label == "forest":
+            used = (
+                model.set_params(random_state=0).fit(train.X, train.y).feature_importances_ > 0
+            ).sum()
+        unit = f"% error ({best.low:.0%} to {best.high:.0%}), {used:,} features, {took:.1f} s"
+        yield Figure(
+            f"20 holdout splits of {name}: {label}", round(100 * best.balanced_error, 1), unit
+        )
+
+
+def run():
+    ovarian = msnb.datasets.load("ovarian")
+    with Parallel(2) as pool:
+        pool(delayed(sklearn_rounds)(None, None, []) for _ in range(8))
+        yield against_sklearn("ovarian", ovarian, pool)
+        for name in ("40 x 500", "250 x 15,000, 1:9, ties and zeros", "2,500 x 500"):
+            yield against_sklearn(name, studies.SHAPES[name](), pool)
+    make = "import msnb; msnb.validation.make_surrogates(msnb.datasets.load('ovarian'), '{}')"
+    peak = max(peak_megabytes(make.format(method)) for method in SURROGATES)
+    yield Figure("Peak memory of the hungriest surrogate generator, ovarian", peak, "MB", 500)
+    for name in REAL:
+        try:
+            yield from rivals(name, msnb.datasets.load(name))
+        except msnb.datasets.DownloadError:
+            yield Figure(f"{name} is not at hand", np.nan, "")
