@@ -35,7 +35,8 @@ score <- function(x, y) {
 one <- function(s) {
   train <- masks[s, ] > 0; z <- y[train]; top <- order(-score(X[train, ], z))
   for (k in c(10, 20, 30, 50, 100, 300)) {
-    a <- X[train, top[1:k]]; b <- X[!train, top[1:k]]; colnames(a) <- colnames(b) <- paste0("v", 1:k)
+    a <- X[train, top[1:k]]; b <- X[!train, top[1:k]]
+    colnames(a) <- colnames(b) <- paste0("v", 1:k)
     try(predict(lda(a, z), b), TRUE); try(predict(qda(a, z), b), TRUE)
     try(predict(slda(z, scale(a)), scale(b)), TRUE); knn(a, b, z)
     predict(rpart(z ~ ., data.frame(a), xval = 0, maxsurrogate = 0, maxcompete = 0), data.frame(b))
@@ -135,7 +136,8 @@ def run():
     yield Ratio("One forest on one core, 2,500 x 300", "scikit-learn", ours, theirs, 1)
     wu = (
         "import msnb; data = msnb.datasets.load('yale-simulated')\n"
-        "msnb.validation.compare_classifiers(data, preprocess=msnb.preprocessing.wu_pipeline(data.axis))"
+        "steps = msnb.preprocessing.wu_pipeline(data.axis)\n"
+        "msnb.validation.compare_classifiers(data, preprocess=steps)"
     )
     yield Figure(
         "Peak memory of Wu's protocol on raw yale-simulated", peak_megabytes(wu), "MB", 1500

@@ -13,16 +13,19 @@ from msnb.selection import search_subsets
 from msnb.selection._regions import Fitness
 
 SAMPLE = 10_000
-MASS = """parallel::mclapply(1:2, function(core) for (s in seq(core, nrow(S), 2))
-  try(sum(lda(X[, S[s, ]], y, CV = TRUE, prior = c(.5, .5))$class != y), TRUE), mc.cores = 2)"""
+MASS = """parallel::mclapply(1:cores, function(core) for (s in seq(core, nrow(S), cores))
+  try(sum(lda(X[, S[s, ]], y, CV = TRUE, prior = c(.5, .5))$class != y), TRUE), mc.cores = cores)"""
 
 
-def mass_per_subset(data, size):
+def mass_per_subset(data, size, cores=2):
     train, rng = data.training(), np.random.default_rng(0)
     X = train.X[:, train.X.std(axis=0) > 0]
     subsets = [rng.choice(X.shape[1], size, replace=False) + 1 for _ in range(SAMPLE)]
     y = train.y == train.classes[1]
-    return r_seconds("library(MASS); y <- factor(y)", MASS, X=X, y=y, S=subsets) / SAMPLE
+    return (
+        r_seconds(f"library(MASS); y <- factor(y); cores <- {cores}", MASS, X=X, y=y, S=subsets)
+        / SAMPLE
+    )
 
 
 def mlxtend_per_subset(data):
@@ -43,13 +46,13 @@ def region_fitness(name, data):
     fitness = Fitness(train.X, (train.y == train.classes[1]) * 1, False, 2.0)
     starts = np.sort(rng.integers(data.X.shape[1] - 20, size=(200, 100, 5)))
     generations = np.stack([starts, starts + 20], axis=-1)
-    # One core against R's two, and R is spared the regions' means.
+    # A search breeds on one core, so R gets one too. It is spared the regions' means.
     ours = seconds(lambda: [fitness(population) for population in generations])
     return Ratio(
-        f"Fitness of 20,000 sets of 5 regions, {name}",
+        f"Fitness of 20,000 sets of 5 regions on one core, {name}",
         "MASS",
         ours,
-        20_000 * mass_per_subset(data, 5),
+        20_000 * mass_per_subset(data, 5, 1),
         50,
     )
 

@@ -130,7 +130,9 @@ def _progress_stream() -> Any:
 
 def _progress(results: Iterator[T], description: str, total: int) -> Iterator[T]:
     stream = _progress_stream()
-    yield from tqdm(results, description, total, False, stream, delay=1, disable=stream is None)
+    pause = 10 if stream is sys.stderr and not stream.isatty() else 0.1  # a log keeps every update
+    options = {"delay": max(1, pause / 5), "mininterval": pause, "disable": stream is None}
+    yield from tqdm(results, description, total, False, stream, **options)
 
 
 def _as_task(call: tuple[Callable[..., T], Any, list[bool]], *shared: Any) -> T:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError
+from msnb._jit import kernel
 from msnb._results import Result
 from msnb.parallel import blocks, run_tasks
 from msnb.rdp._distances import Metric, check_share
@@ -18,8 +19,8 @@ from msnb.rdp._separators import at_most, best_cuts
 class Candidates(NamedTuple):
     """Each class's training rows and then its centroid, with squared distances to every row."""
 
-    points: np.ndarray
-    n_first: int
+    pool: np.ndarray  # every row, and the two centroids
+    rows: np.ndarray  # of the candidates in the pool
     to_rows: np.ndarray
     across: np.ndarray  # plain distances from the first class's candidates to the second's
 
@@ -32,26 +33,38 @@ class Candidates(NamedTuple):
         metric: Metric,
         n_jobs: int | None,
     ) -> "Candidates":
-        sides = [np.flatnonzero(train & ~is_second), np.flatnonzero(train & is_second)]
-        everything = np.vstack([X, *(X[side].mean(axis=0) for side in sides)])
-        first, second = (np.append(side, len(X) + i) for i, side in enumerate(sides))
-        points = everything[np.concatenate([first, second])]
-        distances = metric.between(points, everything, n_jobs)
-        return cls(points, len(first), distances[:, : len(X)] ** 2, distances[: len(first), second])
+        sides = np.array([train & ~is_second, train & is_second])
+        pool = np.vstack([X, sides.astype(float) @ X / sides.sum(axis=1, keepdims=True)])
+        first, second = (
+            np.append(np.flatnonzero(side), len(X) + i) for i, side in enumerate(sides)
+        )
+        distances = metric.from_rows(pool, rows := np.concatenate([first, second]), n_jobs)
+        across = np.ascontiguousarray(distances[: len(first), second])
+        across[across < 1e-7 * across.max()] = 0  # copies, but for rounding
+        return cls(pool, rows, distances[:, : len(X)] ** 2, across)
+
+    @property
+    def n_first(self) -> int:
+        return len(self.across)
 
     def shares(self, firsts: slice, rows: np.ndarray) -> np.ndarray:
         """Where these rows fall along each pair's axis: 0 at one reference and 1 at the other."""
-        squares = self.to_rows[:, rows]
-        lengths = self.across[firsts, :, None] ** 2
-        with np.errstate(divide="ignore"):
-            per_square = np.where(lengths > 1e-14 * self.across.max() ** 2, 0.5 / lengths, 0)
-        shares = np.subtract(squares[firsts, None], squares[self.n_first :], order="C")
-        shares *= per_square
-        shares += 0.5
-        return shares.reshape(lengths.size, -1)
+        squares = self.to_rows[firsts], self.to_rows[self.n_first :]
+        return _shares(*(each.compress(rows, axis=1) for each in squares), self.across[firsts])
 
     def parts(self) -> list[slice]:
-        return blocks(self.n_first, 200_000 // (self.across.shape[1] * self.to_rows.shape[1]))
+        return blocks(self.n_first, 400_000 // (self.across.shape[1] * self.to_rows.shape[1]))
+
+
+@kernel
+def _shares(to_first: np.ndarray, to_second: np.ndarray, across: np.ndarray) -> np.ndarray:
+    shares = np.empty((across.size, to_first.shape[1]))
+    for a in range(len(to_first)):
+        for b in range(len(to_second)):
+            pair, scale = a * len(to_second) + b, 0.5 / across[a, b] ** 2 if across[a, b] else 0.0
+            for row in range(shares.shape[1]):
+                shares[pair, row] = 0.5 + scale * (to_first[a, row] - to_second[b, row])
+    return shares
 
 
 def score_pairs(

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from msnb._errors import InputError, NotEstimableError, check_choice
-from msnb.classifiers._neighbours import squared_distances
 from msnb.parallel import blocks, run_tasks
 
 METRICS = ("euclidean", "cityblock", "chebyshev", "anderson-bahadur")
@@ -44,12 +43,22 @@ class Metric:
         """The distance from each row of A to each row of B."""
         if self.whitener is not None:
             A, B = (A - B[0]) @ self.whitener, (B - B[0]) @ self.whitener
-        if self.name == "euclidean" and min(len(A), len(B)) > 8 and A.shape[1] > 64:
-            centre = B.mean(axis=0)
-            return np.sqrt(squared_distances(A - centre, B - centre))
         parts = blocks(len(A), 100_000_000 // B.size)
         rows = run_tasks(lambda part: cdist(A[part], B, self.name), parts, n_jobs=n_jobs)
         return np.vstack(list(rows))
+
+    def from_rows(self, X: np.ndarray, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
+        """The distance from each of these rows of X to every row, by BLAS where that pays."""
+        if self.name != "euclidean" or self.whitener is not None or X.shape[1] <= 64:
+            return self.between(X[rows], X, n_jobs)
+
+        def product(part: slice) -> np.ndarray:
+            centred = X[:, part] - X[0, part]
+            return centred @ centred.T
+
+        products = sum(run_tasks(product, blocks(X.shape[1], 2000), n_jobs=n_jobs), np.zeros(1))
+        lengths = np.diag(products)
+        return np.sqrt(np.maximum(lengths[rows, None] + lengths - 2 * products[rows], 0))
 
 
 def check_share(name: str, value: float) -> None:

@@ -53,7 +53,7 @@ class RDPMap(TransformerMixin, BaseEstimator):
         if rule == "given":
             self.references_ = X[list(self.references)]
         elif rule == "unsupervised":
-            self.references_ = X[_widest_axis(self.metric_.between(X, X) ** 2)]
+            self.references_ = X[_widest_axis(self.metric_.from_rows(X, np.arange(len(X))) ** 2)]
         elif rule == "centroids":
             self.references_ = np.array(
                 [X[codes == code].mean(axis=0) for code in np.unique(codes)]
@@ -86,12 +86,13 @@ class RDPMap(TransformerMixin, BaseEstimator):
         pairs = score_pairs(candidates, is_second, train)[["first", "second"]].to_numpy()
         a, b = chosen = pairs[min(self.rank, len(pairs) - 1)]
         if self._rule() == "orthogonal":
+            points = candidates.pool[candidates.rows]
             good = pairs[: max(2, int(_GOOD_PAIRS * len(pairs)))]
-            from_a, from_b = self.metric_.between(candidates.points[[a, b]], candidates.points) ** 2
+            from_a, from_b = self.metric_.between(points[[a, b]], points) ** 2
             along = np.diff((from_a - from_b)[good])[:, 0]
             lengths = candidates.across[good[:, 0], good[:, 1] - candidates.n_first]
             chosen = np.append(chosen, good[np.argmin(np.abs(along) / np.maximum(lengths, 1e-300))])
-        return candidates.points[chosen]
+        return candidates.pool[candidates.rows[chosen]]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

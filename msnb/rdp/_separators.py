@@ -82,29 +82,41 @@ def _walk(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray
         cut = -np.inf if n_first < n_second else np.inf
         # Values that differ by rounding alone are tied, and no cut parts them.
         tie = 1e-10 * (max(first[row, -1], second[row, -1]) - min(first[row, 0], second[row, 0]))
-        # The best cut has a first-class value just below it and a second-class one just above.
-        i, j = n_first - 1, 0
-        while i > 0 and first[row, i] + tie >= second[row, 0]:
-            i -= 1
-        while i < n_first and j < min(n_second, fewest + 1):
-            below, above = first[row, i], second[row, j]
-            wrong, apart = n_first - 1 - i + j, below + tie < above
-            if apart and (wrong < fewest or (wrong == fewest and above - below > widest)):
-                fewest, widest, cut = wrong, above - below, (below + above) / 2
-            i += apart
-            j += not apart
+        # The best cut lies just above a first-class value. A few probes bound its errors, and
+        # each step along can save one error at most, so most values are jumped over.
+        bound = fewest
+        for i in range(n_first - 1, -1, -(n_first // 6 + 1)):
+            bound = min(bound, n_first - 1 - i + _rank(second, row, first[row, i] + tie))
+        i = max(0, n_first - 1 - bound)
+        while i < n_first:
+            j = _rank(second, row, first[row, i] + tie)
+            if j > bound or j == n_second:
+                break
+            wrong, gap = n_first - 1 - i + j, second[row, j] - first[row, i]
+            if wrong <= bound and (wrong < fewest or gap > widest):
+                fewest, widest, cut = wrong, gap, first[row, i] + gap / 2
+                bound = wrong
+            i += max(1, wrong - bound)
         errors[row], cuts[row] = fewest, cut
     return errors, cuts
 
 
+@kernel(inline="always")
+def _rank(rows: np.ndarray, row: int, level: float) -> int:
+    """How many values of a sorted row are at or below the level, found without branching."""
+    low, span = np.uint64(0), np.uint64(rows.shape[1])
+    while span > 1:
+        half = span >> np.uint64(1)
+        low += half * np.uint64(rows[row, low + half] <= level)
+        span -= half
+    return int(np.int64(low) + (rows[row, low] <= level))
+
+
 @kernel
 def at_most(rows: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """How many values of each sorted row are at or below each of the rising levels."""
+    """How many values of each sorted row are at or below each level."""
     counts = np.empty((len(rows), len(levels)), np.int32)
     for row in range(len(rows)):
-        count = 0
         for k in range(len(levels)):
-            while count < rows.shape[1] and rows[row, count] <= levels[k]:
-                count += 1
-            counts[row, k] = count
+            counts[row, k] = _rank(rows, row, levels[k])
     return counts

@@ -12,6 +12,7 @@ import numpy as np
 
 from msnb._errors import NotEstimableError
 from msnb._jit import kernel
+from msnb.parallel import blocks
 
 SINGULAR = -1
 COLLINEAR = 1e-8  # the least share of a feature's scatter that the others must leave
@@ -39,10 +40,9 @@ class Problem(NamedTuple):
                 f"Leaving one out needs two training subjects in each class, and there are "
                 f"{sizes[0]} and {sizes[1]}. Add subjects."
             )
-        rows = np.concatenate([np.flatnonzero(train), np.flatnonzero(~train)])
-        n, second = int(train.sum()), is_second[rows]
-        residuals, gaps, held_out = _standardise(X, rows, second, n)
-        own = sizes[second[:n].astype(int)]
+        residuals, held_out = (_transposed(X, np.flatnonzero(rows)) for rows in (train, ~train))
+        signs, own = np.where(is_second, -1.0, 1.0), sizes[is_second[train].astype(int)]
+        gaps = _standardise(residuals, signs[train], held_out, signs[~train])
         return cls(residuals, gaps, own / (own - 1), held_out)
 
     def take(self, features: np.ndarray) -> "Problem":
@@ -66,34 +66,41 @@ def score_subsets(problem: Problem, subsets: np.ndarray, bar: float = np.inf) ->
     return Scores(*_score(*problem, np.ascontiguousarray(subsets, dtype=np.int32), bar))
 
 
-@kernel
+def _transposed(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if len(rows) == len(X):
+        return X.T.copy()
+    columns = np.empty((X.shape[1], len(rows)))
+    for part in blocks(X.shape[1] if len(rows) else 0, 1024):
+        columns[part] = X[rows, part].T
+    return columns
+
+
+@kernel(fastmath={"reassoc", "contract"})
 def _standardise(
-    X: np.ndarray, rows: np.ndarray, is_second: np.ndarray, n: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    p = X.shape[1]
-    residuals, gaps, held_out = np.empty((p, n)), np.empty(p), np.empty((p, len(rows) - n))
-    column, n_second = np.empty(len(rows)), 0
-    for i in range(n):
-        n_second += is_second[i]
+    trained: np.ndarray, signs: np.ndarray, held_out: np.ndarray, held_signs: np.ndarray
+) -> np.ndarray:
+    """Turn values into scaled residuals in place, and return the gaps."""
+    (p, n), n_first = trained.shape, (len(signs) + signs.sum()) / 2
+    gaps = np.empty(p)
     for j in range(p):
-        first = second = scatter = 0.0
-        for i in range(len(rows)):
-            column[i] = X[rows[i], j] - X[rows[0], j]
+        origin, first, second, scatter = trained[j, 0], 0.0, 0.0, 0.0
         for i in range(n):
-            first += 0.0 if is_second[i] else column[i]
-            second += column[i] if is_second[i] else 0.0
-        first, second = first / (n - n_second), second / n_second
-        for i in range(len(rows)):
-            column[i] = second - column[i] if is_second[i] else column[i] - first
+            trained[j, i] -= origin
         for i in range(n):
-            scatter += column[i] ** 2
+            first += trained[j, i] * (1 + signs[i])
+            second += trained[j, i] * (1 - signs[i])
+        first, second = first / (2 * n_first), second / (2 * (n - n_first))
+        for i in range(n):
+            trained[j, i] = trained[j, i] - first if signs[i] > 0 else second - trained[j, i]
+            scatter += trained[j, i] ** 2
         scale = 1 / np.sqrt(scatter) if scatter > 1e-20 * (first - second) ** 2 else 0.0
         gaps[j] = (first - second) * scale
         for i in range(n):
-            residuals[j, i] = column[i] * scale
-        for i in range(len(rows) - n):
-            held_out[j, i] = column[n + i] * scale
-    return residuals, gaps, held_out
+            trained[j, i] *= scale
+        for i in range(len(held_signs)):
+            mean = first if held_signs[i] > 0 else second
+            held_out[j, i] = held_signs[i] * (held_out[j, i] - origin - mean) * scale
+    return gaps
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -108,9 +115,11 @@ def _score(
     (count, size), n, n_held = subsets.shape, len(inflation), held_out.shape[1]
     errors, validation_errors = np.full(count, SINGULAR, np.int32), np.zeros(count, np.int32)
     squared_error = np.ones(count)
-    basis, triangle, steps = np.empty((size, n)), np.empty((size, size)), np.empty(size)
-    h, t, D = np.zeros((size + 1, n)), np.zeros((size + 1, n)), np.zeros(size + 1)
-    odds, weights, margins = np.empty(n), np.empty(size), np.empty(n_held)
+    wide = n + -n % 32  # padded with zeros, so that vector loops have no remainder
+    basis, triangle, steps = np.zeros((size, wide)), np.empty((size, size)), np.empty(size)
+    h, t, D = np.zeros((size + 1, wide)), np.zeros((size + 1, wide)), np.zeros(size + 1)
+    odds, weights, margins = np.empty(wide), np.empty(size), np.empty(n_held)
+    inflation = np.concatenate((inflation, np.ones(wide - n)))
     ready = 0
     for s in range(count):
         level = 0
@@ -123,20 +132,20 @@ def _score(
                 basis[level, i] = residuals[feature, i]
             for k in range(level):
                 overlap = 0.0
-                for i in range(n):
+                for i in range(wide):
                     overlap += basis[k, i] * basis[level, i]
-                for i in range(n):
+                for i in range(wide):
                     basis[level, i] -= overlap * basis[k, i]
                 triangle[level, k] = overlap
                 gap -= overlap * steps[k]
-            for i in range(n):
+            for i in range(wide):
                 left += basis[level, i] ** 2
             if left <= COLLINEAR:
                 break
             scale = 1 / np.sqrt(left)
             step = gap * scale
             triangle[level, level], steps[level], D[level + 1] = scale, step, D[level] + step**2
-            for i in range(n):
+            for i in range(wide):
                 z = basis[level, i] * scale
                 basis[level, i] = z
                 h[level + 1, i] = h[level, i] + z * z
@@ -147,13 +156,13 @@ def _score(
             continue
 
         wrong, distance = 0, D[size]
-        for i in range(n):
+        for i in range(wide):
             c, hi, ti = inflation[i], h[size, i], t[size, i]
             value = hi + 2 * ti + distance + c * ((hi + ti) ** 2 - c * hi) / (1 - c * hi)
             # A tie is an error, and so is a row without which the scatter is singular.
             undecided = (abs(value) <= 1e-10 * (hi + distance)) | (1 - c * hi <= COLLINEAR)
             odds[i] = 0.0 if undecided else value
-            wrong += odds[i] <= 0
+            wrong += (odds[i] <= 0) & (i < n)
         errors[s] = wrong
         if wrong <= bar:
             total, allowed = 0.0, (bar - wrong) * n * (1 + 1e-9) + 1e-9 * wrong

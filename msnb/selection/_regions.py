@@ -147,12 +147,11 @@ class Fitness:
 
     def values(self, regions: np.ndarray) -> np.ndarray:
         """A column for each region."""
-        starts, stops = regions.T
-        widths = (stops - starts)[:, None]
-        means = (self.sums[stops] - self.sums[starts]) / widths
+        starts, stops = regions.T.copy()
+        means = _run_means(self.sums, starts, stops)
         if self.by_variance:
-            means = (self.squares[stops] - self.squares[starts]) / widths - means**2
-        return np.ascontiguousarray(means.T)
+            means = _run_means(self.squares, starts, stops) - means**2
+        return means.T
 
     def promising(self, widths: tuple[int, int]) -> np.ndarray:
         """Regions of a few widths that stand out on their own, the best of each width first."""
@@ -162,7 +161,12 @@ class Fitness:
         ):
             starts = np.arange(0, self.n_points - width + 1, max(1, width // 2))
             regions = np.column_stack([starts, starts + width])
-            best = rank_features(self.values(regions), self.codes, _PROMISING, "each-class-peaks")
+            best = rank_features(
+                np.ascontiguousarray(self.values(regions)),
+                self.codes,
+                _PROMISING,
+                "each-class-peaks",
+            )
             found.append(np.resize(regions[best], (_PROMISING, 2)))
         return np.stack(found, axis=1).reshape(-1, 2)
 
@@ -175,6 +179,16 @@ def _own_strength(problem: Problem, t_squared: np.ndarray, subsets: np.ndarray) 
     echo[:, :-1] = np.where(left < right, likeness * right, 0)
     echo[:, 1:] = np.maximum(echo[:, 1:], np.where(left >= right, likeness * left, 0))
     return np.maximum(t - echo, 0) ** 2
+
+
+@kernel
+def _run_means(sums: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    means = np.empty((len(starts), sums.shape[1]))
+    for run in range(len(starts)):
+        start, stop = starts[run], stops[run]
+        for row in range(sums.shape[1]):
+            means[run, row] = (sums[stop, row] - sums[start, row]) * (1 / (stop - start))
+    return means
 
 
 @kernel
