@@ -81,10 +81,8 @@ def check_batch(case: Case) -> Iterator[Finding]:
         f"{names[index]}: " + ", ".join(f"{n} {label}" for label, n in row.items() if n)
         for index, row in counts.head(6).iterrows()
     ) + ("; and more" if len(names) > 6 else "")
-    mixed, subject = (
-        np.flatnonzero((counts > 0).sum(axis=1) > 1),
-        Subjects(data.y, data.groups).of_row,
-    )
+    mixed = np.flatnonzero((counts > 0).sum(axis=1) > 1)
+    subject = Subjects(data.y, data.groups).of_row
     splits = [
         (np.flatnonzero(~np.isin(subject, subject[batch == each])), np.flatnonzero(batch == each))
         for each in mixed

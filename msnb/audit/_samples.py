@@ -172,10 +172,8 @@ def check_hidden_replicates(case: Case) -> Iterator[Finding]:
 
 def _error_without_neighbours(case: Case) -> tuple[float, float]:
     data = case.prepared
-    likeness, subject = (
-        row_correlations(data.imputed().X, standardise=True),
-        Subjects(data.y, data.groups).of_row,
-    )
+    likeness = row_correlations(data.imputed().X, standardise=True)
+    subject = Subjects(data.y, data.groups).of_row
     np.fill_diagonal(likeness, np.inf)
     splits = []
     for label in data.classes:

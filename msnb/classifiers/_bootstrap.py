@@ -89,9 +89,8 @@ def _fit_halves(
     sums = (masks @ (members[:, :, None] * Z[:, None]).reshape(n, -1)).reshape(len(masks), -1, p)
     means = sums / counts[:, :, None]
     scatter = _second_moments(Z, masks) - sums.transpose(0, 2, 1) @ means
-    covariance = scatter / (counts.sum(axis=1) - members.shape[1])[:, None, None] + _RIDGE * np.eye(
-        p
-    )
+    freedom = counts.sum(axis=1) - members.shape[1]
+    covariance = scatter / freedom[:, None, None] + _RIDGE * np.eye(p)
     gaps = means[:, 1:] - means[:, :1]
     slopes = np.linalg.solve(covariance, gaps.transpose(0, 2, 1)).transpose(0, 2, 1)
     offsets = -(slopes * (means[:, 1:] + means[:, :1])).sum(axis=2) / 2

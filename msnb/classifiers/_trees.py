@@ -37,9 +37,8 @@ class Tree(ProbabilityClassifier):
         cost = totals.sum(axis=1) - totals.max(axis=1)
         price = self.complexity * cost[0]
         for node in np.flatnonzero(children)[::-1]:
-            if (split := cost[children[node]] + cost[children[node] + 1] + price) < cost[
-                node
-            ] - 1e-9:
+            split = cost[children[node]] + cost[children[node] + 1] + price
+            if split < cost[node] - 1e-9:
                 cost[node] = split
             else:
                 children[node] = 0

@@ -50,9 +50,8 @@ def simulate_spectra(
         raise InputError(f"n_markers must lie between 0 and n_peaks ({n_peaks}), not {n_markers}.")
     rng = np.random.default_rng(random_state)
     codes = np.arange(len(sizes)).repeat(list(sizes.values()))
-    axis = (
-        np.linspace(axis_range[0] ** 0.5, axis_range[1] ** 0.5, n_points) ** 2
-    )  # even in flight time
+    low, high = np.sqrt(axis_range)
+    axis = np.linspace(low, high, n_points) ** 2  # even in flight time
     points = np.arange(n_points)
     spacing = 0.8 * n_points / n_peaks
     centres = 0.15 * n_points + spacing * (np.arange(n_peaks) + rng.uniform(0.25, 0.75, n_peaks))

@@ -186,11 +186,9 @@ def _read_bruker(fid: File, acqu: File) -> Spectrum:
         )
     counts = np.frombuffer(fid.content(), "<i4" if int(setting["BYTORDA"]) == 0 else ">i4")
     time = float(setting["DELAY"]) + float(setting["DW"]) * np.arange(int(setting["TD"]))
-    a, b, c = (
-        float(setting["ML3"]),
-        np.sqrt(1e12 / float(setting["ML1"])),
-        float(setting["ML2"]) - time,
-    )
+    a = float(setting["ML3"])
+    b = np.sqrt(1e12 / float(setting["ML1"]))
+    c = float(setting["ML2"]) - time
     mass = (2 * c / (b + np.sqrt(b * b - 4 * a * c))) ** 2  # the root in a form that allows a = 0
     correction = re.search(r"VectorDouble \d+ (.+?) c2", setting.get("HPCStr", ""))
     if setting.get("HPClUse") == "yes" and correction:

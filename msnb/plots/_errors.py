@@ -106,10 +106,8 @@ def confusion(table: pd.DataFrame, simulated: bool = False) -> Figure:
     import seaborn as sns  # slow to import
 
     figure, axes = new_figure(simulated, size=(2.5 + 0.6 * len(table), 2 + 0.45 * len(table)))
-    form, names = (
-        ("d" if table.to_numpy().dtype.kind == "i" else ".0%"),
-        list(map(plain, table.index)),
-    )
+    form = "d" if table.to_numpy().dtype.kind == "i" else ".0%"
+    names = list(map(plain, table.index))
     shares = table.div(table.sum(axis=1), axis=0)
     sns.heatmap(shares, annot=table, fmt=form, cmap="Blues", vmin=0, vmax=1, cbar=False, ax=axes)
     axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=30, ha="right")

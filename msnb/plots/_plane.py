@@ -189,11 +189,9 @@ def _clouds(view: Projection) -> Iterator[tuple[Any, str, np.ndarray, dict[str, 
 
 def _flattened(view: Projection) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Samples, references and the separator's normal in two dimensions."""
-    points, anchors, normal = (
-        view.coordinates.to_numpy(),
-        view.references.to_numpy(),
-        view.separator.normal,
-    )
+    points = view.coordinates.to_numpy()
+    anchors = view.references.to_numpy()
+    normal = view.separator.normal
     if points.shape[1] == 2:
         return points, anchors, normal
     axes = np.column_stack([normal, _within_plane(points, normal)[0]])

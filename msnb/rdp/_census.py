@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from msnb._results import Result
 from msnb.parallel import blocks, run_tasks
 from msnb.rdp._distances import Metric, check_share
 from msnb.rdp._separators import at_most, best_cuts
+
+_PARTS_IN_A_TASK = 40  # a part fits the cache, and is too quick to be worth a thread
 
 
 class Candidates(NamedTuple):
@@ -47,10 +50,12 @@ class Candidates(NamedTuple):
     def n_first(self) -> int:
         return len(self.across)
 
-    def shares(self, firsts: slice, rows: np.ndarray) -> np.ndarray:
-        """Where these rows fall along each pair's axis: 0 at one reference and 1 at the other."""
-        squares = self.to_rows[firsts], self.to_rows[self.n_first :]
-        return _shares(*(each.compress(rows, axis=1) for each in squares), self.across[firsts])
+    def for_rows(self, rows: np.ndarray) -> "Candidates":
+        return self._replace(to_rows=self.to_rows.compress(rows, axis=1))
+
+    def shares(self, firsts: slice) -> np.ndarray:
+        """Where the rows fall along each pair's axis: 0 at one reference and 1 at the other."""
+        return _shares(self.to_rows[firsts], self.to_rows[self.n_first :], self.across[firsts])
 
     def parts(self) -> list[slice]:
         return blocks(self.n_first, 400_000 // (self.across.shape[1] * self.to_rows.shape[1]))
@@ -78,12 +83,11 @@ def score_pairs(
     if beta is not None:
         check_share("beta", beta)
 
+    sides = ~is_second, is_second
+    groups = [candidates.for_rows(rows & side) for rows in (train, ~train) for side in sides]
+
     def score(part: slice) -> tuple[np.ndarray, ...]:
-        first, second, held_first, held_second = (
-            candidates.shares(part, rows & side)
-            for rows in (train, ~train)
-            for side in (~is_second, is_second)
-        )
+        first, second, held_first, held_second = (group.shares(part) for group in groups)
         errors, cuts, margins = best_cuts(first, second)
         if beta is not None:
             cuts = np.full(len(cuts), 1 - beta)
@@ -95,7 +99,10 @@ def score_pairs(
         clearance = np.divide(margins, spans, out=np.full(len(cuts), -1.0), where=spans > 0)
         return errors, _errors(held_first, held_second, cuts), margins, held_margins, clearance
 
-    scored = run_tasks(score, candidates.parts(), n_jobs=n_jobs, description="Reference pairs")
+    parts = candidates.parts()
+    tasks = [parts[block] for block in blocks(len(parts), _PARTS_IN_A_TASK)]
+    done = run_tasks(lambda own: list(map(score, own)), tasks, n_jobs=n_jobs, description="Census")
+    scored = chain.from_iterable(done)
     errors, held, margins, held_margins, clearance = map(np.concatenate, zip(*scored, strict=True))
     order, lengths = np.lexsort([-clearance, errors]), candidates.across.ravel()
     first, second = np.divmod(order, candidates.across.shape[1])
@@ -189,10 +196,9 @@ def search_alpha_beta(
     def score(alpha: float) -> pd.DataFrame:
         metric = fit_metric(data, "anderson-bahadur", alpha)
         candidates, errors = Candidates.of(data.X, is_second, data.is_training, metric, 1), []
+        sides = candidates.for_rows(~is_second), candidates.for_rows(is_second)
         for part in candidates.parts():
-            first, second = (
-                np.sort(candidates.shares(part, side)) for side in (~is_second, is_second)
-            )
+            first, second = (np.sort(side.shares(part)) for side in sides)
             errors.append(first.shape[1] - at_most(first, 1 - levels) + at_most(second, 1 - levels))
         by_pair = np.vstack(errors)
         fewest = by_pair.min(axis=0)

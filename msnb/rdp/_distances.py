@@ -56,7 +56,8 @@ class Metric:
             centred = X[:, part] - X[0, part]
             return centred @ centred.T
 
-        products = sum(run_tasks(product, blocks(X.shape[1], 2000), n_jobs=n_jobs), np.zeros(1))
+        n_jobs = n_jobs if X.size * len(X) > 2e9 else 1  # threads cost more than a small product
+        products = sum(run_tasks(product, blocks(X.shape[1], 1000), n_jobs=n_jobs), np.zeros(1))
         lengths = np.diag(products)
         return np.sqrt(np.maximum(lengths[rows, None] + lengths - 2 * products[rows], 0))
 

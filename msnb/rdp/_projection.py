@@ -145,10 +145,8 @@ def project(
             [samples, pd.DataFrame({"class": new.y, "split": "new"}, new.samples.index)]
         )
     coordinates, embeds = embed(to_anchors, among)
-    is_second, counted = (
-        (samples["class"] == pair.classes[1]).to_numpy(),
-        samples["class"].isin(pair.classes).to_numpy(),
-    )
+    is_second = (samples["class"] == pair.classes[1]).to_numpy()
+    counted = samples["class"].isin(pair.classes).to_numpy()
     train = counted & (samples["split"] == "train").to_numpy()
     sides = [pair.classes.index(label) if label in pair.classes else None for label in labels]
     separator = separate(coordinates[train], is_second[train], sides, among[0, 1], beta, rotation)

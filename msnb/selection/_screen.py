@@ -121,11 +121,9 @@ def _screen(
     constants, work = np.empty((n_middles, 8), np.float32), np.empty((5, n + _BUCKETS + 1))
     last_gaps, wrong = np.zeros(len(tiles) * LANES, np.float32), np.empty(LANES, np.int32)
     last_gaps[: p - first_tile * LANES] = gaps[first_tile * LANES :]
-    left, pull, lift = (
-        np.empty(LANES, np.float32),
-        np.empty(LANES, np.float32),
-        np.empty(LANES, np.float32),
-    )
+    left = np.empty(LANES, np.float32)
+    pull = np.empty(LANES, np.float32)
+    lift = np.empty(LANES, np.float32)
     on_head, on_middle = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
     one, count, over = np.float32(1), 0, np.int32(budget + 1)
     while head < stop and count < _BATCH:
@@ -152,12 +150,8 @@ def _screen(
                     wrong[j] = 0 if (np.int32(j) >= lowest) & (np.int32(j) < highest) else over
                 fewest = np.int32(0)
                 for r in range(0, 0 if is_singular else n_rows, 4):
-                    i0, i1, i2, i3 = (
-                        orders[m, r],
-                        orders[m, r + 1],
-                        orders[m, r + 2],
-                        orders[m, r + 3],
-                    )
+                    i0, i1 = orders[m, r], orders[m, r + 1]
+                    i2, i3 = orders[m, r + 2], orders[m, r + 3]
                     m0, a0, b0 = terms[m, r, 0], terms[m, r, 1], terms[m, r, 2]
                     m1, a1, b1 = terms[m, r + 1, 0], terms[m, r + 1, 1], terms[m, r + 1, 2]
                     m2, a2, b2 = terms[m, r + 2, 0], terms[m, r + 2, 1], terms[m, r + 2, 2]

@@ -150,10 +150,8 @@ def chance_census(
     """Repeat a search under permuted labels. Fewer errors win, and then more subsets."""
     check_count("n_permutations", n_permutations)
     data, _ = _posed(data.training())
-    is_second, (seed, *seeds) = (
-        data.y == data.classes[1],
-        task_seeds(random_state, 1 + n_permutations),
-    )
+    is_second = data.y == data.classes[1]
+    seed, *seeds = task_seeds(random_state, 1 + n_permutations)
     shared = data.X, is_second, data.groups, (size, max_errors, 1, n_random, seed)
     rows = run_tasks(
         _census_row, [None, *seeds], shared, n_jobs=n_jobs, description="Searches", portable=True

@@ -70,10 +70,8 @@ class PairClassifier(UsesGroups, ProbabilityClassifier):
 
         tasks = zip(self.pairs_, task_seeds(self.random_state, len(self.pairs_)), strict=True)
         fitted = list(run_tasks(fit_pair, tasks, n_jobs=self.n_jobs, description="Pairs"))
-        self.estimators_, self.weights_ = (
-            [each[0] for each in fitted],
-            np.ones((len(self.classes_),) * 2),
-        )
+        self.estimators_ = [each[0] for each in fitted]
+        self.weights_ = np.ones((len(self.classes_),) * 2)
         for (m, n), (_, weight) in zip(self.pairs_, fitted, strict=True):
             self.weights_[m, n] = self.weights_[n, m] = weight
         return self
@@ -116,11 +114,9 @@ def pair_report(data: Dataset, max_features: int = 5, *, n_jobs: int | None = -1
     pairwise, rows = model.pairwise(data.X), []
     for (m, n), (selector, lda) in zip(model.pairs_, model.estimators_, strict=True):
         own = np.flatnonzero(np.isin(codes, (m, n)))
-        X, labels, groups = (
-            data.X[np.ix_(own, selector.columns_)],
-            codes[own] == n,
-            groups_of(data.groups, own),
-        )
+        X = data.X[np.ix_(own, selector.columns_)]
+        labels = codes[own] == n
+        groups = groups_of(data.groups, own)
         folds = kfold_splits(labels, groups, len(own))
         pairwise[own, m, n], pairwise[own, n, m] = out_of_fold_scores(
             lda, X, labels * 1, groups, folds

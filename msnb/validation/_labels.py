@@ -154,10 +154,8 @@ def regress(
         return model.fit(data.X[fold[0]], values[fold[0]]).predict(data.X[fold[1]])
 
     strata = data.y if len(data.classes) > 1 else values > np.median(values)
-    folds, predicted = (
-        kfold_splits(strata, data.groups, n_folds, random_state),
-        np.empty(len(values)),
-    )
+    folds = kfold_splits(strata, data.groups, n_folds, random_state)
+    predicted = np.empty(len(values))
     for (_, test), answers in zip(folds, run_tasks(predict, folds, n_jobs=n_jobs), strict=True):
         predicted[test] = answers
     residuals = values - predicted

@@ -135,10 +135,8 @@ def learning_curve(
     shared = data.X, codes, protocol
     done = run_tasks(run_split, tasks, shared, n_jobs=n_jobs, description="Splits", portable=True)
     draws = bootstrap_counts(codes, data.groups, _BOOTSTRAPS, task_seeds(rng, 1)[0])
-    n_effective, chance = (
-        intervals.effective_subjects(subjects.per_class),
-        1 - 1 / len(data.classes),
-    )
+    n_effective = intervals.effective_subjects(subjects.per_class)
+    chance = 1 - 1 / len(data.classes)
     points: list[tuple] = []
     failures: dict[int, str] = {}
     outcomes, resampled = list(done), []

@@ -25,10 +25,8 @@ def _noise(X: np.ndarray, parents: np.ndarray, spread: float, rng: Generator) ->
     centred, k = X - X.mean(axis=0), min(_NEIGHBOURS, len(X) - 1)
     squares = squared_distances(centred, centred)
     np.fill_diagonal(squares, np.inf)
-    pulls, weights = (
-        spread / k * rng.standard_normal((len(parents), k)),
-        np.zeros((len(parents), len(X))),
-    )
+    pulls = spread / k * rng.standard_normal((len(parents), k))
+    weights = np.zeros((len(parents), len(X)))
     np.put_along_axis(weights, squares.argsort()[parents, :k], -pulls, axis=1)
     weights[np.arange(len(parents)), parents] = 1 + pulls.sum(axis=1)
     return weights @ X
@@ -55,11 +53,9 @@ def _permutation(X: np.ndarray, parents: np.ndarray, spread: float, rng: Generat
 
 def _cdf(X: np.ndarray, parents: np.ndarray, spread: float, rng: Generator) -> np.ndarray:
     """Each feature drawn from its own distribution function, joined up between the values."""
-    ranked, made, columns = (
-        np.sort(X, axis=0),
-        np.empty((len(parents), X.shape[1])),
-        np.arange(X.shape[1]),
-    )
+    ranked = np.sort(X, axis=0)
+    made = np.empty((len(parents), X.shape[1]))
+    columns = np.arange(X.shape[1])
     for row in made:
         place = (rng.random(len(row)) * len(X) - 0.5).clip(0, len(X) - 1)
         below = np.minimum(place.astype(int), len(X) - 2)
