@@ -58,3 +58,27 @@ def run_r(tmp_path):
         return np.loadtxt(tmp_path / "result")
 
     return run
+
+
+@pytest.fixture(scope="session")
+def shifted():
+    """Make a simulated table in which each later class moves three more features by `effect`."""
+
+    def make(sizes=(20, 20), p=30, effect=2.0, seed=0):
+        codes = np.arange(len(sizes)).repeat(sizes)
+        X = np.random.default_rng(seed).standard_normal((len(codes), p))
+        for code in range(1, len(sizes)):
+            X[codes == code, 3 * code - 3 : 3 * code] += effect
+        return msnb.Dataset(X, np.array(list("abcdefgh"))[codes], simulated=True)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def srbct():
+    return msnb.datasets.load("srbct")
+
+
+@pytest.fixture(scope="session")
+def slide_partition(ovarian):
+    return ovarian.partition({"control": 61, "cancer": 61}, random_state=None)

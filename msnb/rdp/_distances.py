@@ -76,7 +76,7 @@ def embed(to_references: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.
     base = among[0, 1:] ** 2
     gram = (base[:, None] + base - among[1:, 1:] ** 2) / 2
     if not base.all() or np.linalg.eigvalsh(gram / np.sqrt(np.outer(base, base)))[0] < 1e-12:
-        flaw = "coincide" if len(among) == 2 else "coincide or lie in a line"
+        flaw = "coincide" if len(among) == 2 else "lie too flat, or do not embed,"
         raise InputError(f"The references {flaw} under this metric. Choose others.")
     squares = to_references**2
     products = (squares[:, :1] + base - squares[:, 1:]) / 2

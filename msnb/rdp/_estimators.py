@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import ClassifierTags
 
 from msnb._errors import InputError, check_choice, check_count
 from msnb._fitting import TwoClasses, checked_classes, checked_rows
@@ -42,9 +43,7 @@ class RDPMap(TransformerMixin, BaseEstimator):
             self.metric_ = Metric.fit(self.metric, self.alpha, X, X)
         else:
             X, codes = checked_classes(self, X, y)
-            if len(self.classes_) > 2 and (
-                rule in ("best", "orthogonal") or self.metric == "anderson-bahadur"
-            ):
+            if len(self.classes_) > 2 and self._needs_two_classes():
                 raise InputError(
                     f"These references or this metric need two classes, not {len(self.classes_)}. "
                     "Use references='centroids', or put the pipeline inside PairClassifier."
@@ -77,8 +76,11 @@ class RDPMap(TransformerMixin, BaseEstimator):
     def _rule(self) -> str:
         return self.references if isinstance(self.references, str) else "given"
 
+    def _needs_two_classes(self) -> bool:
+        return self._rule() in ("best", "orthogonal") or self.metric == "anderson-bahadur"
+
     def _needs_labels(self) -> bool:
-        return self._rule() not in ("given", "unsupervised") or self.metric == "anderson-bahadur"
+        return self._rule() == "centroids" or self._needs_two_classes()
 
     def _from_census(self, X: np.ndarray, is_second: np.ndarray) -> np.ndarray:
         train = np.ones(len(X), dtype=bool)
@@ -97,6 +99,8 @@ class RDPMap(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self._needs_labels()
+        if self._needs_two_classes():
+            tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
 

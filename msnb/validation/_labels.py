@@ -1,6 +1,7 @@
 """Doubtful labels, and regression in place of classification."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,7 +58,7 @@ class LabelDoubts(Result):
 def doubtful_labels(
     data: Dataset,
     classifier: Any = "shrinkage-lda",
-    n_features: int | None = 50,
+    n_features: int | Sequence[int | None] | None = (5, 15, 50),
     n_splits: int = 50,
     preprocess: Any = None,
     *,
@@ -65,11 +66,12 @@ def doubtful_labels(
     random_state: int | None = 0,
     n_jobs: int | None = -1,
 ) -> LabelDoubts:
-    """Rank samples by how firmly classifiers that never saw them reject their labels."""
+    """Rank samples by how firmly classifiers that never saw them reject their labels.
+
+    Of several feature counts the most accurate judges, so `balanced_error` is a little low.
+    """
     options: dict[str, Any] = {"ranker": ranker, "random_state": random_state, "n_jobs": n_jobs}
-    held_out = compare_classifiers(
-        data, [classifier], [n_features], n_splits, preprocess, **options
-    )
+    held_out = compare_classifiers(data, [classifier], n_features, n_splits, preprocess, **options)
     return doubts_from(held_out, apply(preprocess, data.training(), n_jobs))
 
 
