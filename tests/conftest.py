@@ -82,3 +82,12 @@ def srbct():
 @pytest.fixture(scope="session")
 def slide_partition(ovarian):
     return ovarian.partition({"control": 61, "cancer": 61}, random_state=None)
+
+
+@pytest.fixture(scope="session")
+def formats():
+    """Public example files of each format, kept in a folder `formats` beside the cache."""
+    folder = msnb.datasets.cache_folder().resolve().parent / "formats"
+    if not folder.is_dir():
+        _missing("there is no folder 'formats' of example files beside MSNB_DATA")
+    return folder

@@ -8,10 +8,11 @@ from pathlib import Path
 import msnb
 
 PACKAGE = Path(msnb.__file__).parent
-LAYERS = (
-    "_errors _output _jit _results parallel splits _fitting _dataset io datasets preprocessing "
-    "classifiers selection rdp strategy validation audit plots widgets reports cli __main__"
-).split()
+LAYERS = [
+    "_errors", "_output", "_jit", "_results", "parallel", "splits", "_fitting", "_dataset", "io",
+    "datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy", "validation",
+    "audit", "plots", "widgets", "reports", "cli", "__main__",
+]  # fmt: skip
 
 
 def imports():

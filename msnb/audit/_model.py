@@ -107,7 +107,7 @@ class Model:
     def predict(self, new: Dataset | str | Path, **options: Any) -> pd.DataFrame:
         """Each sample's class, probabilities and any reject. A path is read with the options."""
         if not isinstance(new, Dataset):
-            names = [str(name).removesuffix(".0") for name in self.features]
+            names = list(map(str, self.features))
             new = read(new, kind=self.recipe.kind, labelled=False, known_features=names, **options)
         values = self._by_name(new) if self.recipe.kind == "table" else self._by_axis(new)
         matched = new.replace(X=values, features=self.features, kind=self.recipe.kind)

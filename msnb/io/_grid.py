@@ -60,6 +60,8 @@ class Grid:
         if not body:
             raise InputError(f"'{self.name}' has a header and no rows under it. Export it again.")
         table = self.part([header, *body])
+        while all(row.startswith(_GAP) for row in table.rows):  # it began in a later column
+            table.rows[:] = [row[1:] for row in table.rows]
         table._square()
         return table
 

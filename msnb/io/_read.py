@@ -10,6 +10,7 @@ from msnb._errors import InputError, check_choice, listing
 from msnb.io._files import File, is_collection, list_files
 from msnb.io._folders import read_folder
 from msnb.io._grid import EXCEL, read_grid
+from msnb.io._names import key
 from msnb.io._spectra import TEXT, is_spectrum_file
 from msnb.io._study import Measurements, Options, assemble, read_sheet
 from msnb.io._tables import read_table
@@ -65,7 +66,7 @@ def read(
         if not labelled and grid.is_one_spectrum():
             found = read_folder(source.name, [file], options)
         else:
-            found = read_table(grid, source, rows, options, set(known_features))
+            found = read_table(grid, source, rows, options, set(map(key, known_features)))
     else:
         raise InputError(
             f"msnb does not read '{file.suffix}' files such as '{source.name}'. Give a CSV, TSV, "

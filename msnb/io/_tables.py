@@ -12,7 +12,7 @@ from msnb._errors import InputError, listing
 from msnb.io._axes import kind_of_axis
 from msnb.io._files import File, reading
 from msnb.io._grid import Grid
-from msnb.io._names import heading_key, kept_apart, label_candidates, role_of
+from msnb.io._names import heading_key, kept_apart, key, label_candidates, role_of
 from msnb.io._study import Measurements, Options, sample_key
 
 _MOST_TEXT_COLUMNS = 1000
@@ -70,7 +70,7 @@ class _Layout:
         in_sheet = len(sheet_keys.intersection(map(sample_key, self.names))) if sheet_keys else 0
         sureness = label_candidates(self.details[self.is_sample], self.options.label)[0]
         return (
-            len(known.intersection(self.headings)),
+            len(known.intersection(map(key, self.headings))) if known else 0,
             in_sheet * (self.name_column is not None),
             sureness,
         )
@@ -176,7 +176,7 @@ def read_table(
         )
     if len(layouts) == 2 and merits[0] == merits[1] and not options.labelled:
         on_axis = [np.isfinite(layout.values[0]).sum() for layout in layouts]
-        return layouts[on_axis[1] > max(on_axis[0], len(layouts[0].headings))].measurements()
+        return layouts[int(on_axis[1] > max(on_axis[0], len(layouts[0].headings)))].measurements()
     chosen = layouts[merits.index(max(merits))]
     headings = set(map(heading_key, chosen.headings))
     if sheet is not None:

@@ -108,7 +108,7 @@ def confusion(table: pd.DataFrame, simulated: bool = False) -> Figure:
     figure, axes = new_figure(simulated, size=(2.5 + 0.6 * len(table), 2 + 0.45 * len(table)))
     form = "d" if table.to_numpy().dtype.kind == "i" else ".0%"
     names = list(map(plain, table.index))
-    shares = table.div(table.sum(axis=1), axis=0)
+    shares = table.div(table.sum(axis=1), axis=0).to_numpy()
     sns.heatmap(shares, annot=table, fmt=form, cmap="Blues", vmin=0, vmax=1, cbar=False, ax=axes)
     axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=30, ha="right")
     axes.set_yticks(np.arange(len(names)) + 0.5, names, rotation=0)

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+import msnb
+from msnb import datasets
+
+
+@pytest.mark.parametrize(
+    ("name", "n_features", "sizes"),
+    [
+        ("srbct", 2308, [11, 29, 18, 25]),
+        ("srbct-unknown", 2308, [5]),
+        ("leukemia", 2526, [15, 27, 64, 20, 43, 79]),
+        ("serum-maldi", 42_388, [8, 8]),
+        ("iris", 4, [50, 50, 50]),
+        ("ovarian", 15_154, [91, 162]),
+        ("cns", 7129, [42, 60]),
+        ("prostate-evms", 779, [164, 154, 334]),
+        ("yale-simulated", 91_360, [77, 93]),
+        ("ovarian-simulated", 15_154, [91, 162]),
+        ("prostate-simulated", 15_154, [63, 69]),
+    ],
+)
+def test_named_studies(real_study, name, n_features, sizes):
+    data = real_study(name)
+    assert data.X.shape[1] == n_features
+    assert sorted(data.class_table()["samples"]) == sorted(sizes)
+    assert data.simulated == name.endswith("simulated") == ("Simulated" in repr(data))
+
+
+def test_declared_splits_and_subjects(srbct):
+    assert srbct.class_table()["train"].to_dict() == {"BL": 8, "EWS": 23, "NB": 12, "RMS": 20}
+    assert datasets.load("serum-maldi").groups.tolist() == np.arange(8).repeat(2).tolist()
+
+
+def test_a_stand_in_is_given_only_on_request_and_never_for_a_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("MSNB_DATA", str(tmp_path))
+    with pytest.raises(datasets.DownloadError, match="Put them in"):
+        datasets.load("cns")
+    assert datasets.load("cns", stand_in=True).simulated
+    with pytest.raises(msnb.InputError, match="neither a file"):
+        datasets.load(str(tmp_path / "cns"), stand_in=True)
+
+
+def test_the_simulators_markers_are_the_true_ones():
+    truth = datasets.simulate_spectra({"a": 300, "b": 300}, 2000, n_peaks=20, n_markers=3, effect=1)
+    data = msnb.preprocessing.apply(
+        msnb.preprocessing.wu_pipeline(truth.data.axis, 200), truth.data
+    )
+    result = msnb.validation.compare_classifiers(data, "lda", 3, 10)
+    chosen = np.sort(result.feature_frequency()["feature"][:3])
+    assert (np.abs(chosen - truth.markers["position"]) < 3 * truth.markers["width"]).all()
+    assert result.best.balanced_error == pytest.approx(truth.best_error, abs=0.05)
+
+
+@pytest.mark.slow
+def test_about_a_quarter_of_yale_simulated_is_misclassified():
+    data = datasets.load("yale-simulated")
+    steps = msnb.preprocessing.wu_pipeline(data.axis)
+    winner = msnb.validation.compare_classifiers(data, preprocess=steps).winner
+    assert 0.2 < winner.balanced_error < 0.3

@@ -1,0 +1,214 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import msnb
+from msnb import InputError
+
+VALUES = np.random.default_rng(0).lognormal(2, 1, (8, 4)).round(2)
+LABELS, GENES = ["Control", "Tumour é"] * 4, ["TP53", "EGFR", "MYC", "KRAS"]
+NAMES = ["007", "s2", "s3", "s4", "s5", "s6", "s7", "s8"]
+ROWS = [["Sample", "Group", *GENES]] + [
+    [name, label, *map(str, row)] for name, label, row in zip(NAMES, LABELS, VALUES, strict=True)
+]
+
+
+def text(rows=ROWS, separator=","):
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+def turned(rows):
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
+def with_column(heading, cells):
+    return [[*row, str(cell)] for row, cell in zip(ROWS, [heading, *cells], strict=True)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, name="study.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return msnb.read(path, **options)
+
+    return write_and_read
+
+
+def assert_clean(data):
+    assert data.X.tolist() == VALUES.tolist()
+    assert data.y.tolist() == LABELS
+    assert (data.samples.index.tolist(), data.features.tolist()) == (NAMES, GENES)
+
+
+SAVED_AS = {
+    "plain": text(),
+    "tabs": text(separator="\t"),
+    "semicolons and decimal commas": text(separator=";").replace(".", ","),
+    "tabs and decimal commas": text(separator="\t").replace(".", ","),
+    "quoted decimal commas": text([[f'"{c}"'.replace(".", ",") for c in row] for row in ROWS]),
+    "spaces after commas": text(separator=", "),
+    "byte-order mark": text().encode("utf-8-sig"),
+    "windows": text().replace("\n", "\r\n").encode("cp1252"),
+    "utf-16": text(separator="\t").encode("utf-16"),
+    "old mac": text().replace("\n", "\r"),
+    "title": "Study of 2026\nExported, at last\n\n" + text(),
+    "padded title": "Study of 2026,,,,,\n,,,,,\n" + text(),
+    "comments": "# made by hand\n" + text() + "# end\n",
+    "excel's hint": "sep=;\n" + text(separator=";"),
+    "units": text([ROWS[0], ["", "", *["ng/ml"] * 4], *ROWS[1:]]),
+    "types": text([ROWS[0], ["string", "factor", *["float"] * 4], *ROWS[1:]]),
+    "empty rows": text().replace("\n", "\n\n,,,,,\n"),
+    "trailing separators": text().replace("\n", ",,\n"),
+    "r's row names": text([ROWS[0][1:], *ROWS[1:]]),
+    "label last": text([[row[0], *row[2:], row[1]] for row in ROWS]),
+    "upper-case headings": text([["SAMPLE", "GROUP", *GENES], *ROWS[1:]]),
+    "samples in columns": text(turned(ROWS)),
+    "columns, semicolons, title": "My study\n" + text(turned(ROWS), ";").replace(".", ","),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_table_reads_the_same_however_it_was_saved(read, form):
+    assert_clean(read(SAVED_AS[form]))
+
+
+def test_gzip_and_upper_case_extension(read):
+    assert_clean(read(gzip.compress(text().encode()), "STUDY.CSV.GZ"))
+
+
+@pytest.mark.parametrize("rows", [ROWS, turned(ROWS)])
+def test_excel(tmp_path, rows):
+    cells = pd.DataFrame(rows).map(lambda cell: float(cell) if "." in cell else cell)
+    with pd.ExcelWriter(tmp_path / "study.xlsx") as book:
+        pd.DataFrame(["Notes"]).to_excel(book, sheet_name="about")
+        cells.to_excel(book, sheet_name="data", header=False, index=False, startrow=2, startcol=1)
+    data = msnb.read(tmp_path / "study.xlsx")
+    assert_clean(data)
+    assert "sheet, 'data'" in data.describe()
+
+
+def test_spellings_of_a_class_are_one_and_na_is_a_label(read):
+    labels = ["Control", "control ", "CONTROL", "Control", "NA", "NA", "None", ""]
+    data = read(text([[r[0], c, *r[2:]] for r, c in zip(ROWS, ["class", *labels], strict=True)]))
+    assert data.y.tolist() == ["Control"] * 4 + ["NA", "NA", "None"]
+    assert "no label: 's8'" in data.describe()
+
+
+def test_repeated_headings_never_become_another_number(read):
+    rows = [["id", "class", "1000", "1000", "1000.5", "1001"], *ROWS[1:]]
+    data = read(text(rows))
+    assert list(map(float, data.features)) == [1000, 1000, 1000.5, 1001]
+    assert "Repeated feature headings" in data.describe()
+
+
+def test_repeated_sample_names_are_kept_apart_and_listed(read):
+    data = read(text().replace("s4,", "s2,"))
+    assert data.samples.index[[1, 3]].tolist() == ["s2", "s2 (2)"]
+    assert data.groups[1] == data.groups[3]
+    assert "kept apart: 's2'" in data.describe()
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("Patient ID", [11, 11, 25, 25, 31, 31, 40, 40]),
+        ("batch", [1, 1, 1, 1, 2, 2, 2, 2]),
+        ("Run order", [3, 1, 4, 15, 9, 2, 6, 5]),
+        ("tube", range(101, 109)),
+        ("Lab ID", [5123, 881, 7, 92, 1040, 6, 77, 31]),
+    ],
+)
+def test_numeric_bookkeeping_is_no_feature(read, heading, cells):
+    data = read(text(with_column(heading, cells)))
+    assert_clean(data)
+    assert f"'{heading}'" in data.describe()
+
+
+def test_a_numeric_label_and_its_recoding(read):
+    assert read(text().replace("Control", "0").replace("Tumour é", "1")).X.shape == (8, 4)
+    recoded = text(with_column("code", [0, 1] * 4))
+    assert "'code' only restate" in read(recoded).describe()
+    assert_clean(read(recoded, drop=["code"]))
+
+
+def test_missing_values_are_kept_for_the_splits(read):
+    data = read(text().replace(ROWS[1][2], "NA").replace(ROWS[2][3], ""))
+    assert np.argwhere(np.isnan(data.X)).tolist() == [[0, 0], [1, 1]]
+
+
+def test_subjects_by_pattern_and_a_declared_split(read):
+    content = text(with_column("Set", ["Training"] * 6 + ["TEST"] * 2))
+    for old, new in zip(NAMES, [f"p{n // 2}_{n % 2}" for n in range(8)], strict=True):
+        content = content.replace(f"\n{old},", f"\n{new},")
+    data = read(content, subject=r"^(.+)_\d")
+    assert data.groups.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+    assert data.is_training.tolist() == [True] * 6 + [False] * 2
+
+
+def test_a_sample_sheet_is_matched_by_name(read, tmp_path):
+    sheet = [["Diagnosis", "sample"], *[[r[1], r[0].upper()] for r in ROWS[:0:-1]], ["x", "gone"]]
+    (tmp_path / "sheet.csv").write_text(text(sheet, ";"), "utf-8")
+    for rows in ([[r[0], *r[2:]] for r in ROWS], turned([[r[0], *r[2:]] for r in ROWS])):
+        data = read(text(rows), metadata=tmp_path / "sheet.csv")
+        assert_clean(data)
+        assert "not in the data: 'gone'" in data.describe()
+
+
+def test_a_table_of_spectra_has_a_rising_axis(read):
+    axis = np.linspace(1800, 900, 30)
+    rows = [["", "class", *map(str, axis)]] + [[*r[:2], *map(str, axis * 2)] for r in ROWS[1:]]
+    data = read(text(rows))
+    assert data.kind == "spectra"
+    assert (data.axis.tolist(), data.X[0].tolist()) == (sorted(axis), sorted(axis * 2))
+
+
+@pytest.mark.parametrize("labels", ["0 1 0 1 0 1 0 1", "ALL AML ALL AML ALL AML ALL AML"])
+def test_gct_with_cls(read, tmp_path, labels):
+    (tmp_path / "study.cls").write_text(f"8 2 1\n# ALL AML\n{labels}\n")
+    rows = [["Name", "Description", *NAMES]] + [[g[0], "na", *g[1:]] for g in turned(ROWS)[2:]]
+    data = read("#1.2\n4\t8\n" + text(rows, "\t"), "study.gct")
+    assert data.y.tolist() == ["ALL", "AML"] * 4
+    assert_clean(data.replace(y=LABELS))
+    with pytest.raises(InputError, match="declares 4 genes"):
+        read("#1.2\n4\t8\n" + text(rows[:-1], "\t"), "study.gct")
+
+
+def test_geo_characteristics_are_matched_by_key(read):
+    traits = [[f'"disease: {label}"', f'"age: {40 + n}"'] for n, label in enumerate(LABELS)]
+    traits[2].reverse()
+    rows = [
+        ["!Series_title", '"A study, of things"'],
+        *(["!Sample_characteristics_ch1", *row] for row in turned(traits)),
+        ["!series_matrix_table_begin"],
+        ['"ID_REF"', *NAMES],
+        *turned(ROWS)[2:],
+        ["!series_matrix_table_end"],
+    ]
+    data = read(text(rows, "\t"), "GSE1_series_matrix.txt")
+    assert_clean(data)
+    assert data.samples["age"].tolist() == [str(40 + n) for n in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (text(ROWS[:1]), "holds no table"),
+        (text()[:-12], "line 9 has"),
+        (text().replace(ROWS[3][4], "<LOD"), "line 4 has '<LOD' for 'MYC'"),
+        (text().replace(ROWS[3][4], "inf"), "'s3' hold infinite"),
+        (text(with_column("Diagnosis", "xxxxyyyy")), r"'Group', 'Diagnosis'.*--label"),
+        (text([[r[0], *r[2:]] for r in ROWS]), "no class labels"),
+        (text([ROWS[0], *[[*r[:2], *["1,234"] * 4] for r in ROWS[1:]]], "\t"), "--decimal"),
+        (text([ROWS[0], ["label", "", *"aabb"], *ROWS[1:]]), "--samples-in"),
+        (bytes(range(256)) * 9, "not plain text"),
+    ],
+    ids=lambda each: each[:20] if isinstance(each, str) and "\n" not in each else "",
+)
+def test_bad_tables_get_a_sentence(read, content, message):
+    with pytest.raises(InputError, match=message) as caught:
+        read(content)
+    assert "study.csv" in str(caught.value)

@@ -1,0 +1,106 @@
+import re
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from msnb import InputError
+from msnb.cli import main
+from msnb.reports import _notebooks, copy_notebooks
+
+
+def notebook(path, *sources):
+    cells = [new_markdown_cell("# A title\n\n$x^2$"), *map(new_code_cell, sources)]
+    cells[1].metadata.tags = ["parameters"]
+    language = {"name": "python3", "language": "python", "display_name": "Python"}
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": language}), path)
+    return str(path)
+
+
+def test_a_failure_is_named_and_destroys_nothing(tmp_path, capsys):
+    first = notebook(tmp_path / "first.ipynb", "n = 1\ncode = ''", "print(repr(code), 6 / n)")
+    second = notebook(tmp_path / "second.ipynb", "n = 1", "print('second', n)")
+    out = tmp_path / "my rapport é"
+    assert main(["run", first, "-p", "code", "007", "--out", str(out)]) == 0
+    page = (out / "first.html").read_text("utf-8")
+    assert "'007' 6.0" in page
+    assert "<math" in page
+    assert main(["run", first, second, "-p", "n", "0", "--out", str(out)]) == 1
+    assert re.search(r"first failed at cell 3 \(print.*ZeroDivisionError", capsys.readouterr().err)
+    assert "007" in (out / "first.html").read_text("utf-8")
+    assert "second 0" in (out / "second.html").read_text("utf-8")
+    assert "Failed at cell 3" in (out / "index.html").read_text("utf-8")
+
+
+def test_a_figure_drawn_after_the_explorer_reaches_the_report(tmp_path):
+    path = notebook(
+        tmp_path / "after.ipynb",
+        "import msnb, matplotlib.pyplot as plt",
+        "msnb.widgets.RDPExplorer(msnb.datasets.load('iris'))",
+        "plt.plot([1, 2]);",
+    )
+    assert main(["run", path, "--out", str(tmp_path / "out")]) == 0
+    assert (tmp_path / "out/after.html").read_text("utf-8").count("<img") == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["02", "-p", "datset", "srbct"], "parameter 'datset'"),
+        (["02", "-p", "n_splits", "many"], "a whole number"),
+        (["99"], "no notebook '99'"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(tmp_path, capsys, arguments, message):
+    assert main(["run", *arguments, "--out", str(tmp_path / "out")]) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_report_never_lands_on_the_users_notebooks(tmp_path, capsys):
+    copy_notebooks(tmp_path)
+    assert main(["run", "00", "--out", str(tmp_path)]) == 1
+    assert "not from an earlier report" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "default", "value"),
+    [
+        ("007", "", "007"),
+        ("10,20", [5], [10, 20]),
+        ("(2000, None)", [], [2000, None]),
+        ("EWS, BL", [], ["EWS", "BL"]),
+        ("False", True, False),
+        ("1", 0.5, 1.0),
+        ("0.4", None, 0.4),
+    ],
+)
+def test_values_take_the_type_of_their_default(text, default, value):
+    assert repr(_notebooks.converted("name", text, default)) == repr(value)
+
+
+def test_copying_never_overwrites_an_edited_notebook(tmp_path):
+    first, second, *_ = copy_notebooks(tmp_path)
+    first.write_text("mine")
+    second.unlink()
+    assert len(copy_notebooks(tmp_path)) == 13
+    assert (first.read_text(), second.exists()) == ("mine", True)
+
+
+def test_a_broken_notebook_is_named(tmp_path):
+    (tmp_path / "cut.ipynb").write_text('{"cells": [')
+    with pytest.raises(InputError, match=r"cut\.ipynb' is not a whole notebook"):
+        _notebooks.defaults(tmp_path / "cut.ipynb")
+
+
+@pytest.mark.parametrize("path", _notebooks.bundled(), ids=lambda path: path.stem)
+def test_each_notebook_is_stored_clean_and_follows_the_pattern(path):
+    cells = nbformat.read(path, as_version=4).cells
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    assert cells[0].source.splitlines()[0].endswith("?")
+    assert not any(cell.get("outputs") for cell in cells)
+    assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1
+    assert prose.count("<details>") >= 2
+    links = re.findall(r"\((\w+\.ipynb)\)", prose)
+    assert links
+    assert all(path.with_name(link).exists() for link in links)
