@@ -13,6 +13,11 @@ PEAK_BIN = 1e-3  # a peak list's bins are this share of the mass wide
 PEAK_NOTE = f"Peak lists were summed into fixed bins {PEAK_BIN:.1%} of the mass wide."
 
 
+def in_order(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
 def is_peak_list(axis: np.ndarray) -> bool:
     """Whether gaps jump about, as between picked peaks, or change slowly, as in a profile."""
     steps = np.diff(np.unique(axis))

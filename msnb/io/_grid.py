@@ -106,7 +106,8 @@ class Grid:
                 )
 
     def _number_swaps(self, decimal: str | None) -> list[tuple[str, str]]:
-        swaps = [("_", "x"), ("−", "-")]  # Python would read the name 1_2 as twelve
+        # Python would read the name 1_2 as twelve. Unbreakable spaces mark thousands.
+        swaps = [("_", "x"), ("−", "-"), ("\xa0", ""), ("\u202f", "")]
         with_commas = [row for row in self.rows if "," in row]
 
         def first(pattern: str, rows: list[str] = with_commas) -> str | None:
@@ -137,6 +138,10 @@ def read_grid(file: File, sheet: str | None = None) -> Grid:
     lines = file.text().splitlines(keepends=True)
     if lines and re.fullmatch(r'"?sep=.?"?\s*', lines[0], re.IGNORECASE):  # Excel's own hint
         lines[0] = ""
+    return split_lines(name, lines)
+
+
+def split_lines(name: str, lines: list[str]) -> Grid:
     separator = find_separator(lines)
     with reading(name, "table"):
         return replace(_grid(name, _split(lines, separator)), separator=separator)

@@ -41,12 +41,12 @@ def role_of(heading: str) -> str | None:
 
 
 def one_spelling(values: Iterable[str]) -> list[str]:
-    """Each value in the commonest of the spellings that differ only in case or spacing."""
+    """Each value in its commonest spelling, whatever the case, the spacing or a full stop."""
     tidy = [" ".join(value.split()) for value in values]
     commonest: dict[str, str] = {}
     for spelling, _ in Counter(tidy).most_common():
-        commonest.setdefault(key(spelling), spelling)
-    return [commonest[key(value)] for value in tidy]
+        commonest.setdefault(key(spelling).rstrip("."), spelling)
+    return [commonest[key(value).rstrip(".")] for value in tidy]
 
 
 def kept_apart(names: Iterable[str]) -> list[str]:

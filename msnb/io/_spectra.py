@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from msnb._errors import InputError
-from msnb.io._axes import is_peak_list, kind_of_axis
+from msnb.io._axes import in_order, is_peak_list, kind_of_axis
 from msnb.io._files import File, inflate, reading
-from msnb.io._grid import NUMBER, find_separator
+from msnb.io._grid import NUMBER, find_separator, split_lines
 
 TEXT = (".csv", ".tsv", ".txt", ".dat", ".asc", ".xy", ".dpt", ".tab", ".prn")
 _FIRST_POINT = re.compile(rf'^[ \t"]*{NUMBER}[ \t"]*[,;|\t ][ \t"]*{NUMBER}.*', re.MULTILINE)
@@ -87,28 +87,40 @@ def _read_text(file: File) -> list[Spectrum]:
         )
     heading, body = text[: first.start()], text[first.start() :]
     separator = find_separator(body[:300].splitlines()[:-1] or [first[0]])
+    plain = body
     if separator != "," or '","' in first[0]:
-        body = body.replace('","', " ").replace(",", ".")
+        plain = plain.replace('","', " ").replace(",", ".")
     for mark in (separator, '"'):
-        body = body.replace(mark, " ")
-    lines = body.replace("−", "-").split("\n")
+        plain = plain.replace(mark, " ")
     try:
-        points = np.loadtxt(lines, ndmin=2)
+        points = np.loadtxt(plain.split("\n"), ndmin=2)
     except ValueError:
-        width = len(lines[0].split())
-        shaped = re.compile(rf"\s*({NUMBER}(\s+{NUMBER}){{{width - 1}}})?\s*(#.*)?")
-        bad = next((i for i, line in enumerate(lines) if not shaped.fullmatch(line)), 0)
-        line = heading.count("\n") + bad
-        raise InputError(
-            f"'{file.path}' line {line + 1} is not a position and an intensity: "
-            f"'{text.splitlines()[line][:40]}'. Mend that line, or export the file again."
-        ) from None
+        points = np.empty((0, 0))
+    if points.shape[1] != 2:
+        points = _cell_by_cell(file, [""] * heading.count("\n") + body.split("\n"))
     if points.shape[1] != 2:
         raise InputError(
             f"'{file.path}' has {points.shape[1]} columns of numbers. Keep only the position and "
             "the intensity, and do not use a comma both between them and for decimals."
         )
-    return [Spectrum(points[:, 0], points[:, 1], kind_of_axis(np.sort(points[:, 0]), heading))]
+    axis, intensity = points.T
+    if not in_order(axis) and in_order(intensity) and not is_peak_list(intensity):
+        axis, intensity = intensity, axis
+    return [Spectrum(axis, intensity, kind_of_axis(np.sort(axis), heading))]
+
+
+def _cell_by_cell(file: File, lines: list[str]) -> np.ndarray:
+    """The table reader is slower, but knows thousands marks and remarks, and finds a bad line."""
+    grid = split_lines(str(file.path), [line.partition("#")[0] for line in lines])
+    values = grid.numbers()[0]
+    points = values[:, ~np.isnan(values[0])]
+    for index, has_gap in enumerate(np.isnan(points).any(axis=1)):
+        if has_gap or any(grid.row(index)[values.shape[1] :]):
+            raise InputError(
+                f"'{file.path}' line {grid.lines[index]} is not a position and an intensity: "
+                f"'{lines[grid.lines[index] - 1][:40]}'. Mend that line, or export the file again."
+            )
+    return points
 
 
 def _read_xml(file: File, is_mzml: bool) -> list[Spectrum]:

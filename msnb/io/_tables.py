@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from msnb._errors import InputError, listing
-from msnb.io._axes import kind_of_axis
+from msnb.io._axes import in_order, kind_of_axis
 from msnb.io._files import File, reading
 from msnb.io._grid import Grid
 from msnb.io._names import heading_key, kept_apart, key, label_candidates, role_of
@@ -92,6 +92,7 @@ class _Layout:
             if heading_key(self.name_column) not in map(heading_key, filter(None, asked_for)):
                 details = details.drop(columns=self.name_column)
         columns = np.flatnonzero(self.is_feature)
+        self._refuse_missing_headings(details, self.values[0, columns])
         features, kind = self._features(columns, notes)
         if kind != "table":
             order = np.argsort(features, kind="stable")
@@ -132,12 +133,19 @@ class _Layout:
         if repeated := sorted(set(pd.Index(headings)[pd.Index(headings).duplicated()])):
             notes.append(f"Repeated feature headings, all kept: {listing(repeated)}.")
         if np.isfinite(axis).all():
-            steps = np.diff(axis)
-            if kind is None and ((steps >= 0).all() or (steps <= 0).all()):
+            if kind is None and in_order(axis):
                 return axis, kind_of_axis(np.sort(axis), self.headings[0])
             if kind not in (None, "table"):
                 return axis, kind
         return np.array(kept_apart(headings), dtype=object), "table"
+
+    def _refuse_missing_headings(self, details: pd.DataFrame, headings: np.ndarray) -> None:
+        echoed = [column for column in details if column and column in set(details[column])]
+        if echoed and np.isfinite(headings).all() and not in_order(headings):
+            raise InputError(
+                f"'{self.grid.name}' begins with a sample, not with headings: '{echoed[0]}' "
+                "stands where one should. Put the headings in the first row or column."
+            )
 
     def _refuse_stray_text(self) -> None:
         stray = self.is_text[1:] & self.is_feature

@@ -148,7 +148,9 @@ class RDPExplorer(w.VBox):
         self._plane, self._legend_of = PlaneView(axes), list[Any]()
         (self._pending,) = axes.plot([], [], "s", color=ACCENT, fillstyle="none", markersize=14)
         self.canvas = Canvas(self.figure)
-        FigureManager(self.canvas, 0)
+        # A picture sent as widget state before the browser is ready leaves the canvas blank.
+        self.canvas.syncing_data_url = False
+        FigureManager(self.canvas, 0).resize(*self.canvas.get_width_height())
         self.canvas.header_visible = self.canvas.footer_visible = False
         self.canvas.toolbar_visible = self.canvas.resizable = False
         self.canvas.mpl_connect(
@@ -160,12 +162,14 @@ class RDPExplorer(w.VBox):
         rows = [
             [*self.classes, self.features],
             self.references,
-            [self.metric, self.alpha, self.three],
+            [self.metric, self.alpha, self.three, self.zoom],
             [self.beta, self.by_hand, self.rotation],
-            [self.rank, *self.buttons.values(), self.zoom],
+            [self.rank, *self.buttons.values()],
         ]
+        for control in (*self.classes, self.features, *self.references, self.metric):
+            control.layout.width = "20em"
         for box in (self.by_hand, self.zoom, self.three):
-            box.layout.width = "auto"
+            box.layout = {"width": "auto", "margin": "2px 1.5em 2px 4px"}
         boxes = [w.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows]
         return [*boxes, self.canvas, self.hover, self.message, self.status, self.note]
 
@@ -241,7 +245,11 @@ class RDPExplorer(w.VBox):
                 fontsize="small",
             )
         caveat = " References chosen to separate make these p-values descriptive only."
-        self.status.value = as_html(self.view.headline() + caveat, self.view.ks())
+        tests = "; ".join(
+            f"{test.comparison} {test.ks:.2f} (p = {test.p_value:.2g})"
+            for test in self.view.ks().itertuples()
+        )
+        self.status.value = as_html(self.view.headline()) + as_html(f"KS: {tests}.{caveat}")
         self.canvas.draw()
 
     def _show_chosen(self) -> None:

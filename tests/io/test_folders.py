@@ -44,6 +44,9 @@ SAVED_AS = {
     "rounded": points(AXIS.round(2), Y[1]),
     "title, units and gaps": "Run 12, plate 3\nmass,counts\nDa,-\n\n" + points(AXIS, Y[1]) + ",\n",
     "utf-16": points(AXIS, Y[1], "\t").replace("\n", "\r\n").encode("utf-16"),
+    "intensity first": points(Y[1], AXIS),
+    "thousands": "".join(f'"{x:,.6f}",{y}\n' for x, y in zip(AXIS, Y[1], strict=True)),
+    "a column of remarks": points(AXIS, Y[1]).replace("\n", ",checked\n"),
     "trailing separators": points(AXIS, Y[1]).replace("\n", ",\n"),
 }
 

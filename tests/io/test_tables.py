@@ -91,7 +91,7 @@ def test_excel(tmp_path, rows):
 
 
 def test_spellings_of_a_class_are_one_and_na_is_a_label(read):
-    labels = ["Control", "control ", "CONTROL", "Control", "NA", "NA", "None", ""]
+    labels = ["Control", "control ", "CONTROL.", "Control", "NA", "NA", "None", ""]
     data = read(text([[r[0], c, *r[2:]] for r, c in zip(ROWS, ["class", *labels], strict=True)]))
     assert data.y.tolist() == ["Control"] * 4 + ["NA", "NA", "None"]
     assert "no label: 's8'" in data.describe()
@@ -197,6 +197,7 @@ def test_geo_characteristics_are_matched_by_key(read):
     [
         ("", "is empty"),
         (text(ROWS[:1]), "holds no table"),
+        (text(ROWS[1:]), "begins with a sample"),
         (text()[:-12], "line 9 has"),
         (text().replace(ROWS[3][4], "<LOD"), "line 4 has '<LOD' for 'MYC'"),
         (text().replace(ROWS[3][4], "inf"), "'s3' hold infinite"),
