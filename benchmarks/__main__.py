@@ -22,10 +22,13 @@ def cells(row):
     return row.work, f"{row.value:,.4g} {row.unit}", "", "", goal
 
 
-known = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
-if unknown := set(sys.argv[1:]) - set(known):
-    sys.exit(f"No benchmark {', '.join(unknown)}. Choose from {', '.join(known)}.")
-for name in sys.argv[1:] or known:
-    print(f"\n### {name}\n\n| Work | msnb | Peer | Ratio | Goal |\n|---|---|---|---|---|")
-    for row in import_module(f"benchmarks.bench_{name}").run():
-        print("|", " | ".join(cells(row)), "|", flush=True)
+if __name__ == "__main__":  # Dask's workers import this module
+    known = sorted(
+        path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*")
+    )
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"No benchmark {', '.join(unknown)}. Choose from {', '.join(known)}.")
+    for name in sys.argv[1:] or known:
+        print(f"\n### {name}\n\n| Work | msnb | Peer | Ratio | Goal |\n|---|---|---|---|---|")
+        for row in import_module(f"benchmarks.bench_{name}").run():
+            print("|", " | ".join(cells(row)), "|", flush=True)

@@ -9,6 +9,7 @@ from sklearn import discriminant_analysis as discriminants
 from sklearn import ensemble
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import f_classif
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -72,7 +73,7 @@ def sklearn_split(X, y, train):
             KNeighborsClassifier(1),
             DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7),
             ensemble.BaggingClassifier(n_estimators=25),
-            ensemble.AdaBoostClassifier(n_estimators=100),
+            OneVsRestClassifier(ensemble.AdaBoostClassifier(n_estimators=100)),
             make_pipeline(StandardScaler(), SVC(gamma="auto")),
             ensemble.RandomForestClassifier(500),
         ]

@@ -55,17 +55,21 @@ def r_seconds(setup, timed, **arrays):
                 lines.append(f"dim({name}) <- c{values.shape}")
         lines += [setup, f"took <- system.time({{{timed}}})[['elapsed']]", "cat('\\n', took)"]
         Path(folder, "peer.R").write_text("\n".join(lines))
-        return _last_number(["Rscript", "peer.R"], folder)
+        return float(_words(["Rscript", "peer.R"], folder)[-1])
+
+
+def python_numbers(code):
+    """The numbers that code prints in a fresh Python, and then its peak megabytes (Linux only)."""
+    peak = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1024)"
+    return [float(word) for word in _words([sys.executable, "-c", f"{code}\n{peak}"])]
 
 
 def peak_megabytes(code):
-    """The peak resident memory of a fresh Python that runs the code (Linux only)."""
-    report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    return _last_number([sys.executable, "-c", f"{code}\n{report}"]) / 1024
+    return python_numbers(code)[-1]
 
 
-def _last_number(command, folder=None):
+def _words(command, folder=None):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
-    return float(done.stdout.split()[-1])
+    return done.stdout.split()

@@ -22,7 +22,6 @@ from msnb.plots._style import PALETTE
 
 # Nothing but loopback resolves, so neither the browser nor a page can reach out.
 CHROMIUM = [
-    "--no-sandbox",
     "--disable-background-networking",
     "--disable-component-update",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

@@ -144,8 +144,8 @@ def check_run_order(case: Case) -> Iterator[Finding]:
     shuffled = rng.permuted(np.tile(np.unique(labels, return_inverse=True)[1], (999, 1)), axis=1)
     changes, by_luck = (labels[1:] != labels[:-1]).sum(), (np.diff(shuffled) != 0).sum(axis=1)
     message = (
-        f"In order of {source}, the class changes {changes} time(s); a random order would give "
-        f"about {by_luck.mean():.0f}."
+        f"In order of {source}, the class changes at {changes} of {len(labels) - 1} steps; a "
+        f"random order would give about {by_luck.mean():.0f}."
     )
     if (by_luck <= changes).mean() < 0.01:
         advice = (

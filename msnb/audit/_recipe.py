@@ -107,4 +107,4 @@ def beats_chance(estimate: Comparison) -> bool:
 
 def quoted(estimate: Comparison) -> str:
     best = estimate.best
-    return f"{best.balanced_error:.0%} (95% interval {best.low:.0%} to {best.high:.0%})"
+    return f"{best.balanced_error:.1%} (95% interval {best.low:.1%} to {best.high:.1%})"

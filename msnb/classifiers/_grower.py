@@ -205,8 +205,8 @@ def boost(
     totals: np.ndarray,
     importance: np.ndarray,
 ) -> np.ndarray:
-    """Discrete AdaBoost (SAMME for more than two classes). Returns each stump's say."""
-    n, n_classes = len(X), totals.shape[1]
+    """Discrete AdaBoost for two classes. Returns each stump's say."""
+    n = len(X)
     weights, says, wrong = np.full(n, 1 / n), np.zeros(len(nodes.left)), np.empty(n, np.bool_)
     for tree in range(len(says)):
         grow(data, weights, rules, rng, nodes, tree, totals, importance)
@@ -214,10 +214,10 @@ def boost(
         for row in range(n):
             wrong[row] = nodes.label[tree, leaf(nodes, tree, X, row)] != data.codes[row]
             error += weights[row] * wrong[row]
-        if error <= 0 or error >= 1 - 1 / n_classes:
+        if error <= 0 or error >= 0.5:
             says[tree] = 1.0 if error <= 0 or tree == 0 else 0.0
             break
-        boost = (1 - error) / error * (n_classes - 1)
+        boost = (1 - error) / error
         says[tree] = np.log(boost)
         for row in range(n):
             weights[row] *= (boost if wrong[row] else 1.0) / (1 - error + error * boost)

@@ -49,17 +49,7 @@ class Tree(ProbabilityClassifier):
         return tally(self.nodes_, np.ones(1), X, len(self.shares_)) @ self.shares_
 
 
-class _Vote(ProbabilityClassifier):
-    """Trees that each cast a hard vote. The scores are shares of the vote."""
-
-    nodes_: Nodes
-    says_: np.ndarray
-
-    def _scores(self, X: np.ndarray) -> np.ndarray:
-        return tally(self.nodes_, self.says_, X, len(self.classes_)) / self.says_.sum()
-
-
-class Forest(_Vote):
+class Forest(ProbabilityClassifier):
     """Breiman's random forest: unpruned trees that try floor(sqrt(p)) features at each node."""
 
     def __init__(self, n_trees: int = 500, random_state: int | None = None) -> None:
@@ -76,7 +66,11 @@ class Forest(_Vote):
         gains = np.zeros(p)
         largest = grow_on_bootstraps(Ranked.of(X, codes), rules, rng, nodes, totals, gains)
         self.nodes_ = Nodes(*(part[:, :largest].copy() for part in nodes))
-        self.says_, self.feature_importances_ = np.ones(self.n_trees), gains / (gains.sum() or 1)
+        self.feature_importances_ = gains / (gains.sum() or 1)
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        n_trees = len(self.nodes_.left)
+        return tally(self.nodes_, np.ones(n_trees), X, len(self.classes_)) / n_trees
 
 
 class Bagging(Forest):
@@ -89,15 +83,28 @@ class Bagging(Forest):
         return n_features
 
 
-class Boosting(_Vote):
-    """Discrete AdaBoost on stumps."""
+class Boosting(ProbabilityClassifier):
+    """Discrete AdaBoost on stumps, for each class against the rest if there are more than two.
+
+    A stump can name only two classes, and boosting them on all at once (SAMME) may cycle.
+    """
 
     def __init__(self, n_rounds: int = 100) -> None:
         self.n_rounds = n_rounds
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         check_count("n_rounds", self.n_rounds)
-        p, unused = X.shape[1], np.random.default_rng(0)
-        self.nodes_, totals = Nodes.empty(self.n_rounds, 3), np.empty((3, len(self.classes_)))
-        stump = Rules(p, most_nodes=3)
-        self.says_ = boost(X, Ranked.of(X, codes), stump, unused, self.nodes_, totals, np.zeros(p))
+        ranked, p, unused = Ranked.of(X, codes), X.shape[1], np.random.default_rng(0)
+        self.boosters_ = []
+        for code in range(len(self.classes_) == 2, len(self.classes_)):
+            nodes, own = Nodes.empty(self.n_rounds, 3), (codes == code).astype(np.uint32)
+            stump, totals = Rules(p, most_nodes=3), np.empty((3, 2))
+            says = boost(X, ranked._replace(codes=own), stump, unused, nodes, totals, np.zeros(p))
+            self.boosters_.append((nodes, says))
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        votes = [tally(nodes, says, X, 2) / says.sum() for nodes, says in self.boosters_]
+        if len(votes) == 1:
+            return votes[0]
+        shares = np.column_stack([each[:, 1] for each in votes]) + 1e-12  # all may say "the rest"
+        return shares / shares.sum(axis=1, keepdims=True)

@@ -144,7 +144,7 @@ class Page:
             columns = ["source", "quantity", "published", "computed", "why they differ"]
             table = pd.DataFrame([list(map(str, row)) for row in rows], columns=columns)
             html = as_html("Published beside computed.", table)
-            self._show(html, table.to_string(), kind="published", rows=table.to_dict("records"))
+            self._show(html, table.to_string(), kind="published", rows=table.to_numpy().tolist())
 
     @contextmanager
     def unless_too_small(self) -> Iterator[None]:

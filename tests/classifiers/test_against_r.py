@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import AdaBoostClassifier
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from msnb import InputError
 from msnb import classifiers as ours
+from msnb.validation import compare_classifiers
 
 ORACLES = {
     "lda": "predict(MASS::lda(X, y), Z)$posterior",
@@ -75,10 +77,17 @@ def test_votes_agree_with_r(run_r, problem, model, oracle):
 
 def test_boosting_equals_scikit_learn(problem):
     X, y, Z = problem
-    theirs = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=30).fit(X, y)
-    boosted = ours.Boosting(30).fit(X, y)
-    assert boosted.says_ == pytest.approx(theirs.estimator_weights_)
+    stumps = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=30)
+    theirs, boosted = OneVsRestClassifier(stumps).fit(X, y), ours.Boosting(30).fit(X, y)
+    for (_, says), each in zip(boosted.boosters_, theirs.estimators_, strict=True):
+        assert says == pytest.approx(each.estimator_weights_)
     assert (boosted.predict(Z) == theirs.predict(Z)).all()
+
+
+def test_boosting_does_not_stall_on_four_easy_classes(srbct):
+    models = {"ours": "boosting", "SAMME": AdaBoostClassifier(n_estimators=100)}
+    errors = compare_classifiers(srbct, models, 50, 10, ranker="each-class").table()[50]
+    assert errors["ours"] < errors["SAMME"] - 0.15
 
 
 @pytest.mark.parametrize("name", sorted({*ours.WU_CLASSIFIERS, "shrinkage-lda"} - {"qda"}))

@@ -1,0 +1,58 @@
+"""Time and memory as studies grow, each in a fresh process, and a cluster's cost for each task."""
+
+import operator
+
+import numpy as np
+
+from benchmarks.harness import Figure, python_numbers, seconds
+from msnb.parallel import cluster, run_tasks
+
+SIZES = [(40, 500), (250, 15_000), (2500, 90_000)]
+WORK = {
+    "Nine classifiers, 4 splits": "msnb.validation.compare_classifiers(data, n_splits=4)",
+    "19 permutations": "msnb.validation.permutation_test(data, n_permutations=19)",
+    "Learning curve, 5 splits": "msnb.validation.learning_curve(data, n_splits=5)",
+    "100,000 random sets of 4": "msnb.selection.search_subsets(data, 4, n_random=10**5)",
+    "Census of reference pairs": "msnb.rdp.census(data)",
+    "Five regions": "msnb.selection.RegionSelector(random_state=0).fit(data.X, data.y)",
+    "LOWESS": "msnb.preprocessing.lowess_baseline(np.arange(1.0 * data.X.shape[1]), data.X)",
+}
+AUDIT = "report = msnb.audit.audit(data); report.model; report.census(); report.view()"
+# The small study first, so that loading the libraries and kernels is not counted as work.
+PROGRAM = """
+import time, numpy as np, msnb
+from benchmarks.studies import table
+for data in (table(40, 100), table({n}, {p})):
+    start = time.perf_counter()
+    {code}
+print(time.perf_counter() - start)
+"""
+CONSTANT = 400  # MB, of which Python and the libraries take about 300
+
+
+def measure(work, code, n, p):
+    took, peak = python_numbers(PROGRAM.format(n=n, p=p, code=code))
+    limit = round(3 * 8 * n * p / 2**20 + CONSTANT)
+    return Figure(f"{work}, {n:,} x {p:,}", round(peak), f"MB, {took:.3g} s", limit)
+
+
+def cluster_overhead():
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as local, cluster(local.scheduler_address):
+        shared = (np.zeros(10**7),)
+        few, many = (
+            seconds(lambda n=n: list(run_tasks(operator.is_, range(n), shared, portable=True)), 1)
+            for n in (100, 2100)
+        )
+    return Figure("Each further empty task on Dask, two workers", (many - few) / 2, "ms")
+
+
+def run():
+    for work, code in WORK.items():
+        for n, p in SIZES:
+            yield measure(work, code, n, p)
+    for n, p in [(100, 5000), (1000, 5000), (100, 50_000)]:
+        yield measure("Audit", AUDIT, n, p)
+    yield cluster_overhead()

@@ -1,0 +1,24 @@
+# From the root of a checkout: conda env create -f environment.yml
+name: msnb
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - ipympl
+  - ipywidgets
+  - jupyterlab
+  - lxml
+  - matplotlib-base
+  - numba
+  - numpy
+  - pandas
+  - papermill
+  - pooch
+  - scikit-learn
+  - scipy
+  - seaborn
+  - tqdm
+  - pip
+  - pip:
+      - . # msnb itself, and its few pure-Python readers
