@@ -11,6 +11,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from msnb._jit import kernel
 
+_GINI, _GINI_OF_TWO, _DEVIANCE = range(3)
+
 
 class Ranked(NamedTuple):
     """The training rows, with a row here for each feature."""
@@ -64,7 +66,7 @@ def grow(
     importance: np.ndarray,
 ) -> int:
     """Grow one tree on the rows with weight, and count its nodes. Fills their class `totals`."""
-    values, sorted_rows, ranks, codes = data
+    values, _, ranks, codes = data
     n_features, n = values.shape
     n_classes = totals.shape[1]
     members, spans = np.empty(n, np.uint32), np.empty((len(totals), 2), np.int64)
@@ -92,51 +94,32 @@ def grow(
         if size < rules.least_to_split or total[label] == weight or n_nodes >= rules.most_nodes:
             continue
 
-        unsplit = purity - _purity(weight, True) if rules.deviance else purity / weight
-        best, best_feature, below, above = unsplit + 1e-12 * weight, -1, 0, 0
+        scan = data, weights, in_order, size, rules.least_in_leaf, total, on_left
+        best, best_feature, below, above = 1e-12 * weight, -1, 0, 0
         for attempt in range(rules.n_candidates):
             if rules.n_candidates < n_features:
                 pick = attempt + int(rng.random() * (n_features - attempt))
                 candidates[attempt], candidates[pick] = candidates[pick], candidates[attempt]
             feature = candidates[attempt]
             _order(rows, ranks, feature, bits, in_order)
-            for code in range(n_classes):
-                on_left[code] = 0
-            left_weight, left_purity, right_purity = 0.0, 0.0, purity
-            for i in range(size - rules.least_in_leaf):
-                rank, following = in_order[i], in_order[i + 1]
-                row = sorted_rows[feature, rank]
-                code, moved = codes[row], weights[row]
-                left, right = on_left[code], total[code] - on_left[code]
-                on_left[code] = left + moved
-                left_weight += moved
-                right_weight = weight - left_weight
-                if rules.deviance:
-                    left_purity += _purity(left + moved, True) - _purity(left, True)
-                    right_purity += _purity(right - moved, True) - _purity(right, True)
-                    top = left_purity + right_purity
-                    top -= _purity(left_weight, True) + _purity(right_weight, True)
-                    bottom = 1.0
-                else:
-                    left_purity += moved * (2 * left + moved)
-                    right_purity -= moved * (2 * right - moved)
-                    top = left_purity * right_weight + right_purity * left_weight
-                    bottom = left_weight * right_weight
-                if (
-                    top > best * bottom
-                    and i + 1 >= rules.least_in_leaf
-                    and values[feature, rank] < values[feature, following]
-                    and right_weight > 1e-9 * weight
-                ):
-                    best = top / bottom + 1e-12 * weight  # so that the first of equals stays
-                    best_feature, below, above = feature, rank, following
+            # With its criterion as a constant, each call compiles to a loop that stays in registers.
+            if rules.deviance:
+                best, at = _best_cut(_DEVIANCE, scan, feature, weight, purity, best)
+            elif n_classes == 2:
+                best, at = _best_cut(_GINI_OF_TWO, scan, feature, weight, purity, best)
+            else:
+                best, at = _best_cut(_GINI, scan, feature, weight, purity, best)
+            if at >= 0:
+                best_feature, below, above = feature, in_order[at], in_order[at + 1]
+                if not rules.deviance and best > weight - purity / weight:
+                    break  # both sides are pure
         if best_feature < 0:
             continue
 
         low, high = values[best_feature, below], values[best_feature, above]
         nodes.threshold[tree, node] = (low + high) / 2 if (low + high) / 2 < high else low
         nodes.feature[tree, node], nodes.left[tree, node] = best_feature, n_nodes
-        importance[best_feature] += best - unsplit
+        importance[best_feature] += best
         cut = 0
         for i in range(size):
             row = rows[i]
@@ -148,7 +131,50 @@ def grow(
     return n_nodes
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
+def _best_cut(
+    criterion: int, scan: tuple, feature: int, weight: float, purity: float, best: float
+) -> tuple[float, int]:
+    """The gain to beat after trying one feature's cuts, and the cut that raised it, or -1."""
+    data, weights, in_order, size, least_in_leaf, total, on_left = scan
+    unsplit = purity - _purity(weight, True) if criterion == _DEVIANCE else purity / weight
+    left_weight, left_purity, right_purity = 0.0, 0.0, purity
+    surplus, second_share, at = 0.0, total[1] / weight, -1
+    for code in range(len(on_left)):
+        on_left[code] = 0
+    for i in range(size - least_in_leaf):
+        rank = in_order[i]
+        row = data.rows[feature, rank]
+        code, moved = data.codes[row], weights[row]
+        left_weight += moved
+        right_weight = weight - left_weight
+        bottom = left_weight * right_weight
+        if criterion == _GINI_OF_TWO:
+            surplus += moved * (code - second_share)
+            top = 2 * weight * surplus * surplus
+        else:
+            left, right = on_left[code], total[code] - on_left[code]
+            on_left[code] = left + moved
+            if criterion == _GINI:
+                left_purity += moved * (2 * left + moved)
+                right_purity -= moved * (2 * right - moved)
+                top = left_purity * right_weight + right_purity * left_weight - unsplit * bottom
+            else:
+                left_purity += _purity(left + moved, True) - _purity(left, True)
+                right_purity += _purity(right - moved, True) - _purity(right, True)
+                sides = _purity(left_weight, True) + _purity(right_weight, True)
+                top, bottom = left_purity + right_purity - sides - unsplit, 1.0
+        if (
+            top > best * bottom
+            and i + 1 >= least_in_leaf
+            and data.values[feature, rank] < data.values[feature, in_order[i + 1]]
+            and right_weight > 1e-9 * weight
+        ):
+            best, at = top / bottom + 1e-12 * weight, i  # so that the first of equals stays
+    return best, at
+
+
+@kernel(forceinline=True)
 def _order(
     rows: np.ndarray, ranks: np.ndarray, feature: int, bits: np.ndarray, in_order: np.ndarray
 ) -> None:
