@@ -11,7 +11,7 @@ import msnb
 from benchmarks import studies
 from benchmarks.harness import Figure, Ratio, peak_megabytes, seconds
 from msnb.classifiers import BootstrapLDA, make_classifier
-from msnb.splits import Subjects, holdout_splits
+from msnb.splits import holdout_splits
 from msnb.strategy import count_features, strategy_pipeline
 from msnb.validation import SURROGATES, compare_classifiers
 
@@ -42,9 +42,8 @@ def against_sklearn(name, data, pool):
 
 def rivals(name, data):
     train = data.training()
-    n_features = min(5, data.X.shape[1], max(1, len(Subjects(train.y, train.groups)) // 8))
     models = {each: make_classifier(each) for each in ("forest", "svm", "shrinkage-lda")}
-    models["strategy"] = strategy_pipeline(None if data.kind == "table" else data.axis, n_features)
+    models["strategy"] = strategy_pipeline(None if data.kind == "table" else data.axis)
     for label, model in models.items():
         start = time.perf_counter()
         best = compare_classifiers(data, {label: model}, None, 20).best

@@ -102,7 +102,7 @@ def grow(
                 candidates[attempt], candidates[pick] = candidates[pick], candidates[attempt]
             feature = candidates[attempt]
             _order(rows, ranks, feature, bits, in_order)
-            # With its criterion as a constant, each call compiles to a loop that stays in registers.
+            # With its criterion as a constant, each call compiles to a tight loop.
             if rules.deviance:
                 best, at = _best_cut(_DEVIANCE, scan, feature, weight, purity, best)
             elif n_classes == 2:

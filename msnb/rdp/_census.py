@@ -220,8 +220,8 @@ def two_classes(data: Dataset) -> Dataset:
 
 
 def fit_metric(data: Dataset, metric: str, alpha: float) -> Metric:
-    first, second = (data.X[data.is_training & (data.y == label)] for label in data.classes[:2])
-    return Metric.fit(metric, alpha, first, second)
+    first, second = (data.is_training & (data.y == label) for label in data.classes[:2])
+    return Metric.fit(metric, alpha, data.X, first, second)
 
 
 def centroid_name(label: Any) -> str:

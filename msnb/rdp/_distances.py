@@ -19,12 +19,15 @@ class Metric:
     whitener: np.ndarray | None = None
 
     @classmethod
-    def fit(cls, name: str, alpha: float, first: np.ndarray, second: np.ndarray) -> "Metric":
-        """`first` and `second` are the two classes' training rows."""
+    def fit(
+        cls, name: str, alpha: float, X: np.ndarray, first: np.ndarray, second: np.ndarray
+    ) -> "Metric":
+        """`first` and `second` mark the two classes' training rows of X."""
         check_choice("metric", name, METRICS)
         check_share("alpha", alpha)
         if name != "anderson-bahadur":
             return cls(name)
+        first, second = X[first], X[second]
         p, singular = first.shape[1], min(len(first), len(second)) < 2
         if not singular and p <= len(first) + len(second) - 2:
             S1, S2 = (np.atleast_2d(np.cov((rows - rows[0]).T)) for rows in (first, second))

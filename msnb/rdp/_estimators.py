@@ -40,7 +40,8 @@ class RDPMap(TransformerMixin, BaseEstimator):
         check_count("rank", self.rank, least=0)
         if y is None and not self._needs_labels():
             X = checked_rows(self, X, fitting=True)
-            self.metric_ = Metric.fit(self.metric, self.alpha, X, X)
+            every = np.ones(len(X), dtype=bool)
+            self.metric_ = Metric.fit(self.metric, self.alpha, X, every, every)
         else:
             X, codes = checked_classes(self, X, y)
             if len(self.classes_) > 2 and self._needs_two_classes():
@@ -48,7 +49,7 @@ class RDPMap(TransformerMixin, BaseEstimator):
                     f"These references or this metric need two classes, not {len(self.classes_)}. "
                     "Use references='centroids', or put the pipeline inside PairClassifier."
                 )
-            self.metric_ = Metric.fit(self.metric, self.alpha, X[codes == 0], X[codes == 1])
+            self.metric_ = Metric.fit(self.metric, self.alpha, X, codes == 0, codes == 1)
         if rule == "given":
             self.references_ = X[list(self.references)]
         elif rule == "unsupervised":

@@ -84,3 +84,10 @@ def test_the_whole_strategy_scores_at_chance_on_noise(axis):
     studies = [msnb.datasets.noise(60, 1000, random_state=seed) for seed in range(10)]
     errors = [compare_classifiers(each, [whole], None, 10).best.balanced_error for each in studies]
     assert 0.45 <= np.mean(errors) <= 0.55
+
+
+def test_the_default_strategy_keeps_five_subjects_a_feature_on_small_classes(srbct):
+    small = srbct.select(classes=["BL", "NB"]).training()
+    fitted = strategy.strategy_pipeline(max_error=1, min_crispness=0).fit(small.X, small.y)
+    assert strategy.count_features(fitted) == len(small.y) // 5 == 4
+    assert compare_classifiers(small, [fitted], None, 5).best.balanced_error < 0.3
