@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from math import comb
 from typing import Any
 
@@ -18,7 +17,7 @@ from msnb.selection._screen import MIDDLES, survivors, tiles_of
 # The work in a task, in subsets times rows.
 _SCREENED, _SCORED = 1e10, 1e8
 _MOST_UNSCREENED = 10**9
-_LONG_SEARCH = 60  # tasks
+_TRIAL = 2  # seconds of work before the rest is forecast
 
 
 class Tally:
@@ -179,13 +178,16 @@ def _run(
     done: Iterator[Tally] = run_tasks(
         work, with_bar, shared, n_jobs=n_jobs, description="Subsets", portable=True, total=n_tasks
     )
-    if n_tasks > _LONG_SEARCH:
-        trial, start = min(4 * effective_n_jobs(n_jobs), n_tasks), time.perf_counter()
-        for part in islice(done, trial):
-            tally.add(part)
-        seconds = (time.perf_counter() - start) * n_tasks / trial
-        if seconds > 10:
-            announce(f"Searching {tally.n_subsets:,} subsets will take about {_duration(seconds)}.")
+    ends, fewest = [time.perf_counter()], 4 * effective_n_jobs(n_jobs)
+    for part in done:
+        tally.add(part)
+        ends.append(time.perf_counter())
+        if len(ends) > fewest and ends[-1] - ends[0] > _TRIAL:
+            pace = np.diff(ends[len(ends) // 2 :]).mean()  # the first tasks are the slowest
+            if (seconds := pace * (n_tasks - len(ends))) > 10:
+                took = _duration(seconds)
+                announce(f"Searching {tally.n_subsets:,} subsets will take about {took}.")
+            break
     for part in done:
         tally.add(part)
     return tally
