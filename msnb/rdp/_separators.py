@@ -63,7 +63,8 @@ def _plane_normals(coordinates: np.ndarray, is_second: np.ndarray) -> np.ndarray
 
     scale = coordinates.std(axis=0) + 1e-9 * coordinates.std()
     standard = (coordinates - coordinates.mean(axis=0)) / scale
-    fitted = LogisticRegression(C=1e5, max_iter=2000).fit(standard, is_second).coef_
+    # Stretching weakens the penalty, whose parameter has no one name across scikit-learn releases.
+    fitted = LogisticRegression(max_iter=2000).fit(300 * standard, is_second).coef_
     jitter = np.random.default_rng(0).standard_normal((2000, len(scale)))
     nearby = fitted + jitter * np.geomspace(0.01, 1, len(jitter))[:, None] * np.abs(fitted).max()
     axis = np.eye(len(scale))[:1]

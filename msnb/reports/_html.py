@@ -10,6 +10,7 @@ from latex2mathml.converter import convert
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.formatters import HtmlFormatter
+from traitlets.config import Config
 
 from msnb.reports._records import records
 
@@ -51,7 +52,7 @@ def page(notebook: Any, files: list[tuple[str, str]], pages: Collection[str] = (
         template_name="base",
         raw_template=(_TEMPLATES / "page.html.j2").read_text("utf-8"),
         filters={"prose": MarkdownWithMath(renderer=renderer).render},
-        display_data_priority=_STATIC,
+        config=Config({"NbConvertBase": {"display_data_priority": _STATIC}}),
         default_preprocessors=[],
     )
     resources = {

@@ -1,9 +1,12 @@
 """Classifier fusion by stacking."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from msnb._errors import InputError
 from msnb._fitting import UsesGroups, checked_classes, fit_clone, seeded
@@ -60,7 +63,7 @@ class Fusion(UsesGroups, ProbabilityClassifier):
         )
         if self.fused_:
             scores = [first, *(out_of_fold_scores(m, X, codes, groups, folds) for m in members[1:])]
-            final = self.final or LogisticRegression(C=10, class_weight="balanced", max_iter=1000)
+            final = _default_final() if self.final is None else self.final
             self.final_ = fit_clone(
                 seeded(make_classifier(final), seed), _stacked(scores), codes, groups
             )
@@ -77,6 +80,12 @@ def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
     """A fitted classifier's probabilities, or its margins squashed to look like them."""
     scores = predict_with_scores(model, X)[1]
     return scores if hasattr(model, "predict_proba") else softmax(scores)
+
+
+def _default_final() -> Any:
+    # Probabilities span so little that the default penalty would flatten the fit.
+    stretch = FunctionTransformer(partial(np.multiply, np.sqrt(10)))
+    return make_pipeline(stretch, LogisticRegression(class_weight="balanced", max_iter=1000))
 
 
 def _stacked(scores: list[np.ndarray]) -> np.ndarray:

@@ -45,7 +45,7 @@ def test_fusion_learns_from_out_of_fold_scores(shifted):
         train.X * units, train.y
     )
     assert fused.score(test.X * units, test.y) > 0.9
-    assert abs(fused.final_.coef_[0, 0]) < fused.final_.coef_[0, 1] / 2
+    assert abs(fused.final_[-1].coef_[0, 0]) < fused.final_[-1].coef_[0, 1] / 2
 
 
 @pytest.mark.parametrize(("effect", "fused"), [(5, False), (0.5, True)])
