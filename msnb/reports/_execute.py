@@ -29,6 +29,7 @@ def execute(path: Path, parameters: dict[str, Any], progress: bool = False) -> A
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as folder:
         target = Path(folder, "executed.ipynb")
+        stopped = False
         try:
             papermill.execute_notebook(
                 nbformat.read(path, as_version=4),
@@ -36,17 +37,17 @@ def execute(path: Path, parameters: dict[str, Any], progress: bool = False) -> A
                 parameters,
                 kernel_name="python3",
                 progress_bar={"leave": False, "desc": path.stem} if progress else False,
-                request_save_on_cell_execute=False,
                 kernel_manager_class=_ThisPython,
                 extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             )
-        except (
-            papermill.PapermillExecutionError,
-            RuntimeError,
-        ):  # a cell raised, or the kernel died
+        except (papermill.PapermillExecutionError, RuntimeError):  # the latter: a dead kernel
             if not target.exists():
                 raise
+            stopped = True
         notebook = nbformat.read(target, as_version=4)
+    if stopped and not notebook.metadata.papermill.exception:  # papermill calls that cell complete
+        started = [cell for cell in notebook.cells if cell.metadata.papermill.start_time]
+        (started or notebook.cells)[-1].metadata.papermill.exception = True
     notebook.metadata.papermill.update(input_path=path.name, output_path=None)
     return notebook
 
@@ -54,11 +55,12 @@ def execute(path: Path, parameters: dict[str, Any], progress: bool = False) -> A
 def failure(notebook: Any) -> tuple[str, str] | None:
     """Where an executed notebook stopped, and why."""
     for cell in notebook.cells:
+        if cell.cell_type != "code" or not cell.source.strip():
+            continue
         state = cell.metadata.get("papermill", {})
-        if cell.cell_type == "code" and (
-            state.get("exception") or state.get("status", "completed") != "completed"
-        ):
-            first_line = next((line for line in cell.source.splitlines() if line.strip()), "")
+        unfinished = cell.execution_count is None or state.get("status") == "running"
+        if state.get("exception") or unfinished:
+            first_line = next(line for line in cell.source.splitlines() if line.strip())
             place = f"cell {cell.execution_count or '?'} ({first_line[:60]})"
             for output in cell.outputs:
                 if output.output_type == "error":

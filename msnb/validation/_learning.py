@@ -120,7 +120,7 @@ def learning_curve(
 ) -> LearningCurve:
     """Holdout error at several numbers of training subjects, with selection inside each split."""
     data, codes, protocol = prepare(data, [classifier], n_features, ranker, preprocess, n_jobs)
-    subjects, rng = Subjects(codes, data.groups), np.random.default_rng(random_state)
+    subjects, rng = Subjects(data.y, data.groups), np.random.default_rng(random_state)
     designs = {}
     for size in _sizes(train_sizes, subjects):
         splits = holdout_splits(codes, data.groups, n_splits, 1 - size / len(subjects), rng)

@@ -32,6 +32,14 @@ def test_a_failure_is_named_and_destroys_nothing(tmp_path, capsys):
     assert "Failed at cell 3" in (out / "index.html").read_text("utf-8")
 
 
+def test_a_kernel_that_dies_does_not_stop_the_others(tmp_path, capsys):
+    dying = notebook(tmp_path / "dying.ipynb", "import os", "os._exit(1)")
+    sound = notebook(tmp_path / "sound.ipynb", "n = 1")
+    assert main(["run", dying, sound, "--out", str(tmp_path / "out")]) == 1
+    assert re.search(r"dying failed at .*_exit.*kernel stopped", capsys.readouterr().err)
+    assert (tmp_path / "out/sound.html").exists()
+
+
 def test_a_figure_drawn_after_the_explorer_reaches_the_report(tmp_path):
     path = notebook(
         tmp_path / "after.ipynb",
