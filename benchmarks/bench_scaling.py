@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from benchmarks.harness import Figure, python_numbers, seconds
+from benchmarks.harness import Figure, python_numbers, rounded, seconds
 from msnb.parallel import cluster, run_tasks
 
 SIZES = [(40, 500), (250, 15_000), (2500, 90_000)]
@@ -27,13 +27,16 @@ for data in (table(40, 100), table({n}, {p})):
     {code}
 print(time.perf_counter() - start)
 """
-CONSTANT = 400  # MB, of which Python and the libraries take about 300
+CONSTANT = 400  # MB, of which Python and the libraries take about 250
 
 
-def measure(work, code, n, p):
-    took, peak = python_numbers(PROGRAM.format(n=n, p=p, code=code))
-    limit = round(3 * 8 * n * p / 2**20 + CONSTANT)
-    return Figure(f"{work}, {n:,} x {p:,}", round(peak), f"MB, {took:.3g} s", limit)
+def measure(work, code, sizes):
+    row = {"Work": work}
+    for n, p in sizes:
+        took, peak = python_numbers(PROGRAM.format(n=n, p=p, code=code))
+        missed = ", **missed**" * (peak > 3 * 8 * n * p / 2**20 + CONSTANT)
+        row[f"{n:,} x {p:,}"] = f"{rounded(took)} s, {peak:,.0f} MB{missed}"
+    return row
 
 
 def cluster_overhead():
@@ -51,8 +54,6 @@ def cluster_overhead():
 
 def run():
     for work, code in WORK.items():
-        for n, p in SIZES:
-            yield measure(work, code, n, p)
-    for n, p in [(100, 5000), (1000, 5000), (100, 50_000)]:
-        yield measure("Audit", AUDIT, n, p)
+        yield measure(work, code, SIZES)
+    yield measure("Audit", AUDIT, [(100, 5000), (1000, 5000), (100, 50_000)])
     yield cluster_overhead()

@@ -1,5 +1,6 @@
 """The robust classifier's speed, and the strategy beside its rivals on every real study."""
 
+import sys
 import time
 
 import numpy as np
@@ -41,7 +42,7 @@ def against_sklearn(name, data, pool):
 
 
 def rivals(name, data):
-    train = data.training()
+    train, row = data.training(), {"Study": f"`{name}`"}
     models = {each: make_classifier(each) for each in ("forest", "svm", "shrinkage-lda")}
     models["strategy"] = strategy_pipeline(None if data.kind == "table" else data.axis)
     for label, model in models.items():
@@ -55,10 +56,9 @@ def rivals(name, data):
             used = (
                 model.set_params(random_state=0).fit(train.X, train.y).feature_importances_ > 0
             ).sum()
-        unit = f"% error ({best.low:.0%} to {best.high:.0%}), {used:,} features, {took:.1f} s"
-        yield Figure(
-            f"20 holdout splits of {name}: {label}", round(100 * best.balanced_error, 1), unit
-        )
+        error = f"{best.balanced_error:.1%} ({best.low:.0%}-{best.high:.0%})"
+        row[label] = f"{error}; {used:,}; {took:.1f} s"
+    return row
 
 
 def run():
@@ -73,6 +73,6 @@ def run():
     yield Figure("Peak memory of the hungriest surrogate generator, ovarian", peak, "MB", 500)
     for name in REAL:
         try:
-            yield from rivals(name, msnb.datasets.load(name))
+            yield rivals(name, msnb.datasets.load(name))
         except msnb.datasets.DownloadError:
-            yield Figure(f"{name} is not at hand", np.nan, "")
+            print(f"{name} is not at hand, and is left out.", file=sys.stderr)

@@ -38,7 +38,7 @@ def mlxtend_per_subset(data):
 def against_mass(work, data, size, target, n_random=None):
     count = n_random or comb(data.X.shape[1], size)
     ours = seconds(lambda: search_subsets(data, size, n_random=n_random), 1, count < 10**9)
-    return Ratio(f"{work} ({count:.2g})", "MASS", ours, count * mass_per_subset(data, size), target)
+    return Ratio(f"{work} ({count:,})", "MASS", ours, count * mass_per_subset(data, size), target)
 
 
 def region_fitness(name, data):

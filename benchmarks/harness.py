@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+_MISSED = ", **missed**"
+
 
 @dataclass(frozen=True)
 class Ratio:
@@ -20,6 +22,16 @@ class Ratio:
     theirs: float
     target: float = 2
 
+    def cells(self):
+        ratio = self.theirs / self.ours
+        return {
+            "Work": self.work,
+            "msnb": f"{rounded(self.ours)} s",
+            "Peer": f"{self.peer}: {rounded(self.theirs)} s",
+            "Ratio": f"{rounded(ratio)}x",
+            "Goal": f"{self.target:,g}x" + _MISSED * (ratio < self.target),
+        }
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -29,6 +41,16 @@ class Figure:
     value: float
     unit: str
     limit: float | None = None
+
+    def cells(self):
+        goal = (
+            f"under {self.limit:,}" + _MISSED * bool(self.value > self.limit) if self.limit else ""
+        )
+        return {"Work": self.work, "msnb": f"{rounded(self.value)} {self.unit}", "Goal": goal}
+
+
+def rounded(value):
+    return f"{float(f'{value:.3g}'):,.10g}"
 
 
 def seconds(function, repeats=3, warm_up=True):
