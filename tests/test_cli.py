@@ -71,7 +71,8 @@ def test_bad_input_gets_one_sentence_and_loses_nothing(audited, capfd, content, 
     before = contents(audited / "audit")
     (audited / "bad.csv").write_text(content)
     assert main(["audit", str(audited / "bad.csv"), "--out", str(audited / "audit")]) == 1
-    (line,) = capfd.readouterr().err.splitlines()
+    line = capfd.readouterr().err
+    assert line.count("\n") == 1, line
     assert message in line
     assert contents(audited / "audit") == before
 

@@ -40,6 +40,15 @@ def test_a_kernel_that_dies_does_not_stop_the_others(tmp_path, capsys):
     assert (tmp_path / "out/sound.html").exists()
 
 
+def test_a_kernel_that_cannot_start_says_why(tmp_path, capfd, monkeypatch):
+    (tmp_path / "ipykernel_launcher.py").write_text("raise SystemExit('broken installation')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    path = notebook(tmp_path / "any.ipynb", "n = 1")
+    assert main(["run", path, "--out", str(tmp_path / "out")]) == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert line.endswith("The kernel stopped: broken installation")
+
+
 def test_a_figure_drawn_after_the_explorer_reaches_the_report(tmp_path):
     path = notebook(
         tmp_path / "after.ipynb",
