@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from benchmarks.harness import Figure, python_numbers, rounded, seconds
+from benchmarks.harness import MISSED, Figure, python_numbers, rounded, seconds
 from msnb.parallel import cluster, run_tasks
 
 SIZES = [(40, 500), (250, 15_000), (2500, 90_000)]
@@ -34,7 +34,7 @@ def measure(work, code, sizes):
     row = {"Work": work}
     for n, p in sizes:
         took, peak = python_numbers(PROGRAM.format(n=n, p=p, code=code))
-        missed = ", **missed**" * (peak > 3 * 8 * n * p / 2**20 + CONSTANT)
+        missed = MISSED * (peak > 3 * 8 * n * p / 2**20 + CONSTANT)
         row[f"{n:,} x {p:,}"] = f"{rounded(took)} s, {peak:,.0f} MB{missed}"
     return row
 

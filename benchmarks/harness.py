@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-_MISSED = ", **missed**"
+MISSED = ", **missed**"
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Ratio:
             "msnb": f"{rounded(self.ours)} s",
             "Peer": f"{self.peer}: {rounded(self.theirs)} s",
             "Ratio": f"{rounded(ratio)}x",
-            "Goal": f"{self.target:,g}x" + _MISSED * (ratio < self.target),
+            "Goal": f"{self.target:,g}x" + MISSED * (ratio < self.target),
         }
 
 
@@ -44,7 +44,7 @@ class Figure:
 
     def cells(self):
         goal = (
-            f"under {self.limit:,}" + _MISSED * bool(self.value > self.limit) if self.limit else ""
+            f"under {self.limit:,}" + MISSED * bool(self.value > self.limit) if self.limit else ""
         )
         return {"Work": self.work, "msnb": f"{rounded(self.value)} {self.unit}", "Goal": goal}
 

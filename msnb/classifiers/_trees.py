@@ -95,10 +95,10 @@ class Boosting(ProbabilityClassifier):
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         check_count("n_rounds", self.n_rounds)
         ranked, p, unused = Ranked.of(X, codes), X.shape[1], np.random.default_rng(0)
+        stump, totals = Rules(p, most_nodes=3), np.empty((3, 2))
         self.boosters_ = []
-        for code in range(len(self.classes_) == 2, len(self.classes_)):
+        for code in [1] if len(self.classes_) == 2 else range(len(self.classes_)):
             nodes, own = Nodes.empty(self.n_rounds, 3), (codes == code).astype(np.uint32)
-            stump, totals = Rules(p, most_nodes=3), np.empty((3, 2))
             says = boost(X, ranked._replace(codes=own), stump, unused, nodes, totals, np.zeros(p))
             self.boosters_.append((nodes, says))
 
