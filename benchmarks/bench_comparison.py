@@ -5,8 +5,7 @@ import warnings
 import numpy as np
 from joblib import Parallel, delayed
 from scipy.stats import ttest_ind
-from sklearn import discriminant_analysis as discriminants
-from sklearn import ensemble
+from sklearn import discriminant_analysis as discriminants, ensemble
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import f_classif
 from sklearn.multiclass import OneVsRestClassifier

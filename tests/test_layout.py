@@ -9,7 +9,8 @@ import msnb
 
 PACKAGE = Path(msnb.__file__).parent
 LAYERS = [
-    "_errors", "_output", "_jit", "_results", "parallel", "splits", "_fitting", "_dataset", "io",
+    "_errors", "_output", "_jit", "_results", "parallel", "splits", "_fitting", "_roles",
+    "_dataset", "io",
     "datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy", "validation",
     "audit", "plots", "widgets", "reports", "cli", "__main__",
 ]  # fmt: skip
@@ -54,3 +55,13 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     code = "from msnb.preprocessing import find_peaks as f; print(f([*range(6), 4, 3, 2, 1, 0])[5])"
     assert python(code, cwd=tmp_path, env=os.environ | nowhere) == "True"
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_no_subpackage_reaches_into_the_private_modules_of_another():
+    inner = [(layer, name) for layer, name in imports() if name[0] == "msnb" and name[2:]]
+    reaching = [
+        (layer, ".".join(name))
+        for layer, name in inner
+        if name[1] != layer and name[2].startswith("_")
+    ]
+    assert reaching == []

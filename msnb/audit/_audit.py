@@ -29,9 +29,14 @@ from msnb.audit._recipe import (
 from msnb.rdp import Projection, project
 from msnb.selection import ChanceCensus, chance_census
 from msnb.splits import Subjects
-from msnb.validation import Comparison, LabelDoubts, PermutationTest
-from msnb.validation._intervals import effective_subjects, wilson
-from msnb.validation._labels import doubts_from
+from msnb.validation import (
+    Comparison,
+    LabelDoubts,
+    PermutationTest,
+    doubts_from,
+    effective_subjects,
+    wilson,
+)
 
 _CENSUS_FEATURES = 2000
 

@@ -12,11 +12,11 @@ from msnb._dataset import Dataset
 from msnb._errors import NotEstimableError
 from msnb.audit._findings import CAUTION, NOT_CHECKED, PASSED, SERIOUS, WIDE, Case, Finding
 from msnb.audit._recipe import beats_chance, quoted
-from msnb.io._read import recodes_label
+from msnb.io import recodes_label
 from msnb.parallel import blocks
-from msnb.selection._ranking import midranks
+from msnb.selection import midranks
 from msnb.splits import Subjects, subject_means
-from msnb.validation._protocol import Outcome
+from msnb.validation import Outcome
 
 EMPTY_BELOW = 20  # m/z
 

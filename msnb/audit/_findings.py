@@ -8,7 +8,7 @@ from msnb._dataset import Dataset
 from msnb.audit._recipe import CLASSIFIER, N_FEATURES, FixedPipeline
 from msnb.parallel import blocks, run_tasks
 from msnb.splits import Split
-from msnb.validation._protocol import Outcome, prepare, run_split
+from msnb.validation import Outcome, prepare, run_split
 
 SERIOUS, CAUTION, PASSED, NOT_CHECKED = "serious", "caution", "passed", "not checked"
 WIDE = 50  # with fewer features, rows are alike by chance and a total is a feature like any other

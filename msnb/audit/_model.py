@@ -13,14 +13,10 @@ from msnb._dataset import Dataset
 from msnb._errors import InputError, listing
 from msnb._output import write_atomically
 from msnb.audit._recipe import N_FEATURES, Recipe
-from msnb.classifiers._base import softmax
-from msnb.io import read
-from msnb.io._axes import PEAK_NOTE, bin_peaks, same_axis
-from msnb.io._files import File, open_zip, reading
-from msnb.io._names import key
+from msnb.classifiers import softmax
+from msnb.io import PEAK_NOTE, File, bin_peaks, key, open_zip, read, reading, same_axis
 from msnb.preprocessing import ImputeMedians
-from msnb.strategy import RejectClassifier
-from msnb.strategy._rejects import Neighbourhood, reject_reasons
+from msnb.strategy import Neighbourhood, RejectClassifier, reject_reasons
 
 FORMAT, VERSION = "msnb-model", 1
 _ARRAYS = ("features", "columns", "medians", "coef", "intercept", "means", "whitener")

@@ -23,8 +23,7 @@ from msnb.audit._findings import (
 )
 from msnb.audit._recipe import beats_chance, quoted
 from msnb.splits import Subjects
-from msnb.validation import chance_p_value
-from msnb.validation._protocol import miss_rates
+from msnb.validation import chance_p_value, miss_rates
 
 _STEM_PATTERNS = (r"^(.+)[-_. #/][^-_. #/]{1,5}$", r"^(.*\d)[A-Za-z]$")
 _MOST_HELD_OUT = 150  # rows of each class

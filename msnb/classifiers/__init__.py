@@ -1,10 +1,31 @@
 """Single estimators."""
 
-from msnb.classifiers._bootstrap import BootstrapLDA
+from msnb.classifiers._base import (
+    MarginClassifier as MarginClassifier,
+    ProbabilityClassifier as ProbabilityClassifier,
+    out_of_fold_scores as out_of_fold_scores,
+    predict_with_scores as predict_with_scores,
+    softmax as softmax,
+    standardiser as standardiser,
+)
+from msnb.classifiers._bootstrap import (
+    CRISP as CRISP,
+    BootstrapLDA,
+    crispness as crispness,
+    quality as quality,
+)
 from msnb.classifiers._discriminants import LDA, QDA, ShrinkageLDA, StabilisedLDA
-from msnb.classifiers._named import WU_CLASSIFIERS, make_classifier
-from msnb.classifiers._neighbours import SVM, NearestNeighbour
-from msnb.classifiers._regression import RegressionClassifier
+from msnb.classifiers._named import (
+    WU_CLASSIFIERS,
+    make_classifier,
+    named_classifiers as named_classifiers,
+)
+from msnb.classifiers._neighbours import (
+    SVM,
+    NearestNeighbour,
+    squared_distances as squared_distances,
+)
+from msnb.classifiers._regression import RegressionClassifier, linear_regressor as linear_regressor
 from msnb.classifiers._trees import Bagging, Boosting, Forest, Tree
 
 __all__ = [

@@ -10,9 +10,7 @@ from msnb._dataset import Dataset
 from msnb._errors import InputError
 from msnb.datasets._bundled import DATA
 from msnb.datasets._download import Remote, fetch
-from msnb.io import Spectrum, read
-from msnb.io._files import File
-from msnb.io._spectra import spectra_in
+from msnb.io import File, Spectrum, read, spectra_in
 
 SELDI_POINTS, SELDI_END = 15_154, 19_995.513
 

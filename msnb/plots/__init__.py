@@ -24,7 +24,8 @@ from msnb.plots._errors import (
     reject_curve,
     roc,
 )
-from msnb.plots._plane import alpha_beta, plane, plane_3d, reference_axis
+from msnb.plots._plane import PlaneView as PlaneView, alpha_beta, plane, plane_3d, reference_axis
+from msnb.plots._style import ACCENT as ACCENT, as_png as as_png, new_figure as new_figure
 
 __all__ = [
     "alpha_beta", "baselines", "best_of_each", "chance_census", "class_means", "confusion",

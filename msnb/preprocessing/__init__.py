@@ -12,6 +12,7 @@ from msnb.preprocessing._rowwise import (
     NormaliseArea,
     RankOrder,
     RowwiseStep,
+    checked_axis as checked_axis,
 )
 
 __all__ = [

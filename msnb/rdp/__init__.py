@@ -1,6 +1,6 @@
 """The relative distance plane: distances, projection, census and classification in it."""
 
-from msnb.rdp._census import Census, census, search_alpha_beta
+from msnb.rdp._census import Census, census, centroid_name as centroid_name, search_alpha_beta
 from msnb.rdp._distances import METRICS
 from msnb.rdp._estimators import RDPClassifier, RDPMap
 from msnb.rdp._outliers import outliers

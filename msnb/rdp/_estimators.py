@@ -8,7 +8,7 @@ from sklearn.utils import ClassifierTags
 
 from msnb._errors import InputError, check_choice, check_count
 from msnb._fitting import TwoClasses, checked_classes, checked_rows
-from msnb.classifiers._base import MarginClassifier
+from msnb.classifiers import MarginClassifier
 from msnb.rdp._census import Candidates, score_pairs
 from msnb.rdp._distances import Metric, embed
 from msnb.rdp._projection import separate

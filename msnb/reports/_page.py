@@ -18,7 +18,7 @@ from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError, check_choice
 from msnb._output import as_csv
 from msnb._results import SIMULATED, as_html
-from msnb.plots._style import as_png
+from msnb.plots import as_png
 from msnb.reports._records import RECORD
 
 # Over its whole range, the ovarian study is too easy to learn anything from.

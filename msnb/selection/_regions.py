@@ -10,7 +10,7 @@ from msnb._errors import NotEstimableError, check_choice, check_count
 from msnb._fitting import UsesGroups, checked_classes, checked_rows
 from msnb._jit import kernel
 from msnb.parallel import stop_if_abandoned
-from msnb.preprocessing._rowwise import checked_axis
+from msnb.preprocessing import checked_axis
 from msnb.selection._loo import Problem, score_subsets
 from msnb.selection._ranking import rank_features
 from msnb.splits import subject_means

@@ -10,14 +10,13 @@ from sklearn.preprocessing import FunctionTransformer
 
 from msnb._errors import InputError
 from msnb._fitting import UsesGroups, checked_classes, fit_clone, seeded
-from msnb.classifiers import make_classifier
+from msnb.classifiers import crispness, make_classifier
 from msnb.classifiers._base import (
     ProbabilityClassifier,
     out_of_fold_scores,
     predict_with_scores,
     softmax,
 )
-from msnb.classifiers._bootstrap import crispness
 from msnb.parallel import task_seeds
 from msnb.splits import kfold_splits
 

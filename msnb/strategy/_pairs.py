@@ -12,9 +12,14 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from msnb._dataset import Dataset
 from msnb._fitting import UsesGroups, checked_classes, fit_clone, groups_of, seeded
 from msnb._results import Result
-from msnb.classifiers import LDA, make_classifier
-from msnb.classifiers._base import ProbabilityClassifier, out_of_fold_scores, softmax
-from msnb.classifiers._bootstrap import quality
+from msnb.classifiers import (
+    LDA,
+    ProbabilityClassifier,
+    make_classifier,
+    out_of_fold_scores,
+    quality,
+    softmax,
+)
 from msnb.parallel import run_tasks, task_seeds
 from msnb.selection import SubsetSelector
 from msnb.splits import kfold_splits

@@ -7,9 +7,7 @@ import pandas as pd
 
 from msnb._errors import InputError
 from msnb._fitting import UsesGroups, checked_classes, checked_rows, fit_clone, seeded
-from msnb.classifiers import ShrinkageLDA, make_classifier
-from msnb.classifiers._base import ProbabilityClassifier
-from msnb.classifiers._bootstrap import CRISP
+from msnb.classifiers import CRISP, ProbabilityClassifier, ShrinkageLDA, make_classifier
 from msnb.parallel import task_seeds
 from msnb.selection import rank_features
 from msnb.splits import kfold_splits

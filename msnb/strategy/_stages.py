@@ -8,8 +8,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from msnb._errors import check_count
 from msnb._fitting import UsesGroups, checked_classes, fit_clone
-from msnb.classifiers import BootstrapLDA
-from msnb.classifiers._base import ProbabilityClassifier
+from msnb.classifiers import BootstrapLDA, ProbabilityClassifier
 from msnb.selection import RegionSelector, SubsetSelector, TopFeatures
 from msnb.splits import Subjects
 from msnb.strategy._fusion import Fusion

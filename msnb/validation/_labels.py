@@ -13,8 +13,7 @@ from sklearn.pipeline import make_pipeline
 from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError, check_choice, check_count, listing
 from msnb._results import Result
-from msnb.classifiers._base import standardiser
-from msnb.classifiers._regression import linear_regressor
+from msnb.classifiers import linear_regressor, standardiser
 from msnb.parallel import run_tasks
 from msnb.preprocessing import ImputeMedians, apply
 from msnb.splits import Split, kfold_splits

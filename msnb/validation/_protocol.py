@@ -10,8 +10,7 @@ import pandas as pd
 from msnb._dataset import Dataset
 from msnb._errors import InputError, check_choice, check_count, naming_rows
 from msnb._fitting import fit_clone, groups_of, seeded
-from msnb.classifiers._base import predict_with_scores
-from msnb.classifiers._named import named_classifiers
+from msnb.classifiers import named_classifiers, predict_with_scores
 from msnb.preprocessing import compute_once, features_after
 from msnb.selection import RANKERS, rank_features
 from msnb.splits import Split, Subjects

@@ -9,12 +9,9 @@ import pandas as pd
 from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError, check_choice, check_count
 from msnb._fitting import UsesGroups, checked_classes, fit_clone, seeded
-from msnb.classifiers import make_classifier
-from msnb.classifiers._base import ProbabilityClassifier
-from msnb.classifiers._neighbours import squared_distances
-from msnb.rdp import project
-from msnb.rdp._census import centroid_name
-from msnb.strategy._fusion import probabilities
+from msnb.classifiers import ProbabilityClassifier, make_classifier, squared_distances
+from msnb.rdp import centroid_name, project
+from msnb.strategy import probabilities
 
 Generator = np.random.Generator
 _NEIGHBOURS = 2

@@ -19,10 +19,8 @@ from msnb._dataset import Dataset
 from msnb._errors import InputError
 from msnb._results import as_html
 from msnb.parallel import is_live
-from msnb.plots._plane import PlaneView
-from msnb.plots._style import ACCENT, as_png, new_figure
-from msnb.rdp import METRICS, Census, Projection, census, project
-from msnb.rdp._census import centroid_name
+from msnb.plots import ACCENT, PlaneView, as_png, new_figure
+from msnb.rdp import METRICS, Census, Projection, census, centroid_name, project
 
 _REACH = 12  # pixels from a point that still count as on it
 _WIDE = {"style": {"description_width": "initial"}}

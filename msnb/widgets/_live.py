@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from msnb._errors import InputError
 from msnb._results import as_html
 from msnb.parallel import is_live
-from msnb.plots._style import as_png
+from msnb.plots import as_png
 
 
 class Controls(ipywidgets.VBox):

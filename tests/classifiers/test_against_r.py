@@ -4,8 +4,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from msnb import InputError
-from msnb import classifiers as ours
+from msnb import InputError, classifiers as ours
 from msnb.validation import compare_classifiers
 
 ORACLES = {
