@@ -85,9 +85,15 @@ def slide_partition(ovarian):
 
 
 @pytest.fixture(scope="session")
-def formats():
-    """Public example files of each format, kept in a folder `formats` beside the cache."""
-    folder = msnb.datasets.cache_folder().resolve().parent / "formats"
-    if not folder.is_dir():
-        _missing("there is no folder 'formats' of example files beside MSNB_DATA")
+def shared():
+    """The folder beside the cache that holds public example files: formats, studies and cases."""
+    folder = msnb.datasets.cache_folder().resolve().parent
+    if not (folder / "formats").is_dir():
+        _missing("there are no folders of example files beside MSNB_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def formats(shared):
+    """Public example files of each format."""
+    return shared / "formats"
