@@ -44,6 +44,7 @@ def as_html(caption: str, table: pd.DataFrame | None = None, max_rows: int = 30)
             body = table.to_html(
                 index=has_row_names(table),
                 max_rows=max_rows,
+                max_cols=30,
                 na_rep="–",
                 float_format=_short_number,
                 border=0,

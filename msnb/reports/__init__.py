@@ -1,17 +1,34 @@
 """Notebooks to browsable reports."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from msnb.reports._notebooks import copy_notebooks
+    from msnb.reports._page import Page
+    from msnb.reports._preprocess import preprocessing_named
+    from msnb.reports._report import run_audit, run_notebooks, write_report
+    from msnb.reports._studies import open_study, reading_options, two_classes
+
+__all__ = [
+    "Page", "copy_notebooks", "open_study", "preprocessing_named", "reading_options", "run_audit",
+    "run_notebooks", "two_classes", "write_report",
+]  # fmt: skip
 
 _HOMES = {
-    "Page": "_page", "open_study": "_page", "preprocessing_named": "_page", "two_classes": "_page",
-    "copy_notebooks": "_notebooks", "run_audit": "_report", "run_notebooks": "_report",
+    "Page": "_page",
+    "copy_notebooks": "_notebooks",
+    "open_study": "_studies",
+    "preprocessing_named": "_preprocess",
+    "reading_options": "_studies",
+    "run_audit": "_report",
+    "run_notebooks": "_report",
+    "two_classes": "_studies",
     "write_report": "_report",
-}  # fmt: skip
-__all__ = sorted(_HOMES)
+}
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     # A notebook needs no papermill, and the command that runs it needs no scikit-learn.
     if name not in _HOMES:
         raise AttributeError(f"module 'msnb.reports' has no attribute {name!r}")

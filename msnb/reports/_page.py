@@ -1,102 +1,81 @@
-"""How a notebook opens its study and shows its results.
+"""How a notebook shows its results.
 
 Everything travels inside the notebook's outputs, so plain papermill keeps it too.
 """
 
+from __future__ import annotations
+
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from IPython.display import display
-from matplotlib.figure import Figure
 
-from msnb import datasets
 from msnb._dataset import Dataset
-from msnb._errors import InputError, NotEstimableError, check_choice
+from msnb._errors import NotEstimableError
 from msnb._output import as_csv
 from msnb._results import SIMULATED, as_html
-from msnb.plots import as_png
+from msnb.parallel import is_live
 from msnb.reports._records import RECORD
 
-# Over its whole range, the ovarian study is too easy to learn anything from.
-_HARD_RANGES = {"ovarian": (2000, None), "ovarian-simulated": (2000, None)}
-_USUAL_PAIRS = {
-    "iris": ("versicolor", "virginica"),
-    "srbct": ("EWS", "BL"),
-    "prostate-evms": ("control", "cancer"),
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from msnb.audit import Audit
+
+_MOST_ROWS = 16
+_VERDICT_COLOURS = {
+    "supported": "#029e73",
+    "partial": "#de8f05",
+    "suspect": "#d55e00",
+    "no-evidence": "#666666",
 }
-_VERDICT_COLOURS = {"supported": "#029e73", "suspect": "#d55e00", "no-evidence": "#666666"}
-
-
-def open_study(
-    dataset: str,
-    classes: Sequence[Any] = (),
-    axis_range: Sequence[float | None] = (),
-    hard_range: bool = False,
-    stand_in: bool = True,
-    **options: Any,
-) -> Dataset:
-    """A study from a notebook's parameters, in which empty values mean "as usual".
-
-    hard_range: with no range given, keep the part of a named study that is worth teaching from.
-    """
-    data = datasets.load(str(dataset), stand_in, **{k: v for k, v in options.items() if v})
-    usual = _HARD_RANGES.get(dataset) if hard_range else None
-    return data.select(_as_labels(data, classes) or None, axis_range or usual)
-
-
-def two_classes(data: Dataset, classes: Sequence[Any] = ()) -> list[Any]:
-    """The classes asked for; else the pair that the sources show; else the two largest."""
-    usual = _USUAL_PAIRS.get(data.name, ())
-    pair = _as_labels(data, classes) or (usual if set(usual) <= set(data.classes) else ())
-    chosen = data.select(classes=pair or data.largest_classes(), feature_numbers=[1])
-    chosen.require_two_classes("This notebook")
-    return list(chosen.classes)
-
-
-def preprocessing_named(name: str, data: Dataset) -> Any:
-    """The pipeline that a notebook's `preprocess` parameter stands for."""
-    from msnb.preprocessing import Log, wu_pipeline
-
-    check_choice("preprocess", name, ("none", "log", "wu", "wu-points"))
-    if name.startswith("wu"):
-        return wu_pipeline(data.axis, peaks=name == "wu")
-    return Log() if name == "log" else None
-
-
-def _as_labels(data: Dataset, classes: Sequence[Any]) -> list[Any]:
-    """Parameters arrive as numbers or in another case than the file's."""
-    if isinstance(classes, str):
-        raise InputError(f"classes is a list, not the text '{classes}'. With papermill, use -y.")
-    labels = {str(label).casefold(): label for label in data.classes}
-    return [labels.get(str(label).casefold(), label) for label in classes]
 
 
 class Page:
-    """Shows a study, and then the sentences, figures and tables about it."""
+    """Shows a study in a notebook, and marks for the report what is found about it.
+
+    From here on, a table that a cell displays says if the study is simulated, and a report writes
+    it to ``<its variable>.csv``. A cell that the study is too small for says why in place of a
+    traceback, and the run goes on. In a notebook with two studies, the later Page takes over.
+
+    Parameters
+    ----------
+    data : Dataset, optional
+        The study that the following cells are about.
+    show : bool
+        Show its description and classes now.
+    """
 
     def __init__(self, data: Dataset | None = None, show: bool = True) -> None:
+        from IPython import get_ipython
+
+        from msnb.reports._cells import UndoneCells, show_tables
+
         self.simulated = data is not None and data.simulated
+        if shell := get_ipython():
+            show_tables(shell, self._displayed_table)
+            UndoneCells(shell, self._not_done)
         if data is not None and show:
             self.study(data)
 
     def study(self, data: Dataset) -> None:
+        """Show the description and classes of `data`. The report's index names it."""
         self._show(data._repr_html_(), repr(data), kind="data", name=data.name)
 
     def say(self, text: str) -> None:
-        """Show a computed sentence."""
-        display({"text/html": as_html(text), "text/plain": text}, raw=True)
+        """Show `text`, a computed sentence. Nothing in it is taken for markup."""
+        _display({"text/html": as_html(text), "text/plain": text})
 
     def finding(self, text: str) -> None:
-        """Show what the notebook found. The report's index repeats it."""
+        """Show `text` as what the notebook found. The report's index repeats it."""
         text = self._marked(text)
         self._show(f'<div style="font-weight: 600">{as_html(text)}</div>', text, kind="finding")
 
-    def verdict(self, report: Any) -> None:
-        """Show an audit's verdict, and each finding with the command that settles it."""
+    def verdict(self, report: Audit) -> None:
+        """Show the verdict of `report`, and each finding with the command that settles it."""
         title, *paragraphs = report.explanation()
         items = "".join(
             f"<li><b>{escape(f.check.replace('-', ' ').capitalize())} ({f.status}).</b> "
@@ -114,29 +93,55 @@ class Page:
         self._show(html, self._marked(report.headline()), kind="finding")
 
     def figure(self, figure: Figure, main: bool = False) -> None:
-        """Show a figure. The report's index repeats the main one."""
-        bundle = {"image/png": b64encode(as_png(figure)).decode(), "text/plain": "Figure"}
-        display(bundle | {RECORD: {"kind": "figure", "main": main}}, raw=True)
+        """Show a figure from the middle of a cell. At the end of one it shows itself.
+
+        Parameters
+        ----------
+        figure : Figure
+            Its ``repr`` is the picture's alternative text.
+        main : bool
+            Have the report's index repeat it, as the cell tag ``main-figure`` does.
+        """
+        from msnb.plots import as_png
+
+        picture = b64encode(as_png(figure)).decode()
+        record = {"kind": "figure", "main": main}
+        _display({"image/png": picture, "text/plain": repr(figure), RECORD: record})
 
     def table(self, table: pd.DataFrame, name: str, caption: str = "", rows: int = 12) -> None:
-        """Show a table's first rows, or none. A report writes all of it to `<name>.csv`."""
-        if 0 < rows < len(table):
-            caption = f"{caption} First {rows} of {len(table):,} rows."
-        shown = table.head(rows).rename(
-            columns=lambda c: c.replace("_", " ") if str(c).islower() else c
-        )
-        html = as_html(self._marked(caption), shown, max_rows=rows) if rows else ""
+        """Show a table under a caption, and have the report write all of it.
+
+        Parameters
+        ----------
+        table : DataFrame
+            The table.
+        name : str
+            The file is ``<name>.csv``.
+        caption : str
+            A sentence above it.
+        rows : int
+            How many of its first rows to show; 0 shows nothing.
+        """
+        html = self._table_html(table, caption, rows) if rows else ""
         marked = table.assign(simulated=True) if self.simulated else table
         self._file(f"{name}.csv", as_csv(marked).encode("utf-8-sig"), html)
 
+    def save(self, **tables: pd.DataFrame) -> None:
+        """Have the report write each of `tables` to ``<its keyword>.csv``, and show nothing."""
+        for name, table in tables.items():
+            self.table(table, name, rows=0)
+
     def attach(self, name: str, content: bytes | str) -> None:
-        """Have the report write a file."""
+        """Have the report write `content` to a file called `name`."""
         self._file(name, content.encode() if isinstance(content, str) else content, "")
 
-    def published(self, *rows: tuple[str, str, Any, Any, str]) -> None:
+    def published(self, *rows: tuple[str, str, object, object, str]) -> None:
         """Show a source's figures beside those just computed, unless the data are simulated.
 
-        Each row is (source, quantity, published, computed, why they differ).
+        Parameters
+        ----------
+        *rows : (source, quantity, published, computed, why they differ)
+            The report's index gathers them.
         """
         if self.simulated:
             self.say("These data are simulated, so nothing here reproduces a published figure.")
@@ -146,13 +151,36 @@ class Page:
             html = as_html("Published beside computed.", table)
             self._show(html, table.to_string(), kind="published", rows=table.to_numpy().tolist())
 
+    def require(self, condition: object, reason: str) -> None:
+        """Leave the rest of this cell undone, and give the `reason`, unless `condition` holds."""
+        if not condition:
+            raise NotEstimableError(reason)
+
     @contextmanager
     def unless_too_small(self) -> Iterator[None]:
-        """Give the reason, and carry on, if the study cannot support what this block does."""
+        """Give the reason, and go on with the cell, if the study cannot support this block."""
         try:
             yield
         except NotEstimableError as error:
-            self.say(f"Not done. {error}")
+            self._not_done(str(error))
+
+    def _not_done(self, reason: str) -> None:
+        text = f"Not done. {reason}"
+        self._show(as_html(text), text, kind="undone")
+
+    def _displayed_table(self, table: pd.DataFrame, name: str) -> None:
+        # No report is made of a live notebook, where a table may be a whole study.
+        if name and not is_live():
+            self.table(table, name, rows=_MOST_ROWS)
+        else:
+            html = self._table_html(table, "", _MOST_ROWS)
+            _display({"text/html": html, "text/plain": repr(table)})
+
+    def _table_html(self, table: pd.DataFrame, caption: str, rows: int) -> str:
+        if rows < len(table):
+            caption = f"{caption} First {rows} of {len(table):,} rows."
+        shown = table.head(rows).rename(columns=_heading)
+        return as_html(self._marked(caption), shown, max_rows=rows)
 
     def _marked(self, text: str) -> str:
         return f"{SIMULATED}. {text}" if self.simulated else text
@@ -160,6 +188,16 @@ class Page:
     def _file(self, name: str, content: bytes, html: str) -> None:
         self._show(html, name, kind="file", name=name, content=b64encode(content).decode())
 
-    def _show(self, html: str, text: str, /, **record: Any) -> None:
+    def _show(self, html: str, text: str, /, **record: object) -> None:
         record["simulated"] = self.simulated
-        display({"text/html": html, "text/plain": text, RECORD: record}, raw=True)
+        _display({"text/html": html, "text/plain": text, RECORD: record})
+
+
+def _heading(column: object) -> object:
+    return column.replace("_", " ") if isinstance(column, str) and column.islower() else column
+
+
+def _display(bundle: dict[str, object]) -> None:
+    from IPython.display import display
+
+    display(bundle, raw=True)
