@@ -23,11 +23,24 @@ def test_reference_values(ovarian):
         (np.geomspace(1, 1e4, 800), 21),
     ],
 )
-def test_equals_r(run_r, axis, window):
+@pytest.mark.parametrize("share", [0.01, 0])
+def test_equals_r(run_r, axis, window, share):
     rng = np.random.default_rng(window)
     Y = np.sin(axis / axis.max() * 9) + rng.standard_t(2, (3, len(axis)))
-    code = f"result <- t(apply(Y, 1, function(y) lowess(x, y, f = {window} / length(y))$y))"
-    assert np.abs(lowess_baseline(axis, Y, window) - run_r(code, x=axis, Y=Y)).max() < 1e-9
+    call = f"lowess(x, y, f = {window} / length(y), delta = {share} * diff(range(x)))"
+    expected = run_r(f"result <- t(apply(Y, 1, function(y) {call}$y))", x=axis, Y=Y)
+    found = lowess_baseline(axis, Y, window, delta=share * np.ptp(axis))
+    assert np.abs(found - expected).max() < 1e-9
+
+
+@pytest.mark.parametrize("window", [20, 100, 400])
+def test_a_narrow_window_follows_what_a_wide_one_steps_over(window):
+    points = np.arange(40_000.0)
+    axis = (30 + points / 500) ** 2
+    wave = np.sin(2 * np.pi * points / (10 * window))
+    y = wave + 0.05 * np.random.default_rng(0).standard_normal(len(axis))
+    assert np.abs(lowess_baseline(axis, y, window) - wave).mean() < 0.03
+    assert np.abs(lowess_baseline(axis, y, 20 * window) - wave).mean() > 0.3
 
 
 def test_a_descending_axis_gives_the_same_baseline():
