@@ -26,7 +26,12 @@ _DESIGNS: dict[str, dict[str, Any]] = {
         "n_markers": 5,
         "effect": 0.8,
     },
-    "ovarian": {"class_sizes": {"control": 91, "cancer": 162}, "n_markers": 8, "effect": 1.6}
+    "ovarian": {
+        "class_sizes": {"control": 91, "cancer": 162},
+        "n_markers": 8,
+        "effect": 1.6,
+        "artefact": 4.5,
+    }
     | _SELDI,
     "prostate": {"class_sizes": {"control": 63, "cancer": 69}, "n_markers": 10, "effect": 1.8}
     | _SELDI,

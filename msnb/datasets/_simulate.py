@@ -1,11 +1,12 @@
 """Studies whose truth is known."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, check_count
@@ -13,15 +14,34 @@ from msnb.splits import Seed
 
 _PEAK_SPREAD = 0.25  # SD of a peak's log height between people
 _REPLICATE_SPREAD = 0.03
+_POINT_NOISE = 0.04  # SD of a point's log intensity
+_ARTEFACT_END = 20  # m/z
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """Simulated spectra, their true markers, and the error of a classifier that knew it all."""
+    """Simulated spectra, with their truth.
+
+    Attributes
+    ----------
+    data : Dataset
+        The spectra.
+    markers : DataFrame
+        The peaks that differ between classes: `position`, `width` (an SD on the axis), `effect`.
+    best_error : float
+        The error of a classifier that knew the markers' true heights.
+    """
 
     data: Dataset
-    markers: pd.DataFrame  # position, width (an SD on the axis), effect
+    markers: pd.DataFrame
     best_error: float
+
+
+class _Peaks(NamedTuple):
+    """In points."""
+
+    centres: np.ndarray
+    widths: np.ndarray
 
 
 def simulate_spectra(
@@ -37,13 +57,44 @@ def simulate_spectra(
     drift: float = 0.1,
     random_state: Seed = 0,
     name: str = "simulated",
+    *,
+    artefact: float = 0.0,
 ) -> Simulation:
-    """Time-of-flight spectra with baseline, peaks that widen with mass, noise, drift and gain.
+    """Simulate time-of-flight spectra: a baseline, peaks that widen with mass, noise and gain.
 
-    effect: how far each marker's log height differs between neighbouring classes, in SDs.
-    batch_effect: the same for a third of the peaks, between two batches.
-    confounding: from 0, where batches are even across classes, to 1, where they follow them.
-    drift: the SD of a spectrum's shift along the axis, as a share of a peak's width.
+    Parameters
+    ----------
+    class_sizes : mapping, optional
+        The number of subjects in each class; 40 "control" and 40 "cancer" by default.
+    n_points, axis_range
+        The length and the ends of the m/z axis.
+    n_peaks, n_markers : int
+        How many peaks there are, and how many of them differ between classes.
+    effect : float
+        How far each marker's log height differs between neighbouring classes, in SDs.
+    replicates : int
+        Spectra for each subject.
+    batch_effect : float
+        How far a third of the peaks differ between two batches, in SDs.
+    confounding : float
+        From 0, where batches are even across classes, to 1, where they follow them.
+    drift : float
+        The SD of a spectrum's shift along the axis, as a share of a peak's width.
+    random_state, name
+        The seed, and the study's name.
+    artefact : float
+        How far the points below m/z 20, where no protein can be, differ between neighbouring
+        classes at most, in SDs of the noise. It is as if each class had been run on its own day.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> made = simulate_spectra({"control": 5, "case": 5}, n_points=1000, n_markers=3)
+    >>> made.data.X.shape, len(made.markers)
+    ((10, 1000), 3)
     """
     sizes = dict(class_sizes or {"control": 40, "cancer": 40})
     if not 0 <= n_markers <= n_peaks:
@@ -52,54 +103,100 @@ def simulate_spectra(
     codes = np.arange(len(sizes)).repeat(list(sizes.values()))
     low, high = np.sqrt(axis_range)
     axis = np.linspace(low, high, n_points) ** 2  # even in flight time
-    points = np.arange(n_points)
-    spacing = 0.8 * n_points / n_peaks
-    centres = 0.15 * n_points + spacing * (np.arange(n_peaks) + rng.uniform(0.25, 0.75, n_peaks))
-    widths = np.clip(spacing / 14, 1, 3) * (0.7 + 0.6 * centres / n_points)
+    peaks = _place_peaks(n_peaks, n_points, rng)
 
     markers = np.sort(rng.choice(n_peaks, n_markers, replace=False))
     effects = effect * rng.choice([-1, 1], n_markers)
     levels = rng.standard_normal((len(codes), n_peaks))
     levels[:, markers] += np.outer(codes - codes.mean(), effects)
     rank_in_class = np.concatenate([rng.permutation(size) / size for size in sizes.values()])
-    batches = rank_in_class < 0.5 + confounding * (codes % 2 - 0.5)
-    levels += batch_effect * np.outer(batches - 0.5, rng.random(n_peaks) < 1 / 3)
+    in_second_batch = rank_in_class < 0.5 + confounding * (codes % 2 - 0.5)
+    batch_shifts = np.where(rng.random(n_peaks) < 1 / 3, batch_effect, 0)
+    levels += np.outer(np.where(in_second_batch, 0.5, -0.5), batch_shifts)
     heights = rng.uniform(3, 5.5, n_peaks) + _PEAK_SPREAD * levels
 
-    X = np.empty((len(codes) * replicates, n_points))
-    decay = np.exp(-5 * points / n_points)
-    reach = np.arange(-int(5 * widths.max()), int(5 * widths.max()) + 1)
-    near = np.clip(centres.astype(int)[:, None] + reach, 0, n_points - 1)
-    for row, height in zip(X, heights.repeat(replicates, axis=0), strict=True):
-        offsets = (near - centres[:, None]) / widths[:, None] - drift * rng.standard_normal()
-        tops = np.exp(height + _REPLICATE_SPREAD * rng.standard_normal(n_peaks))
-        peaks = np.bincount(
-            near.ravel(), (tops[:, None] * np.exp(-(offsets**2) / 2)).ravel(), n_points
-        )
-        signal = 10 + rng.lognormal(4, 0.15) * decay + peaks
-        row[:] = rng.lognormal(0, 0.15) * signal * np.exp(0.04 * rng.standard_normal(n_points))
-
+    X = _record(heights.repeat(replicates, axis=0), peaks, n_points, drift, rng)
+    if artefact:
+        _add_ringing(X, axis, artefact * (codes - codes.mean()).repeat(replicates))
     samples = _sample_details(len(codes), replicates)
     if batch_effect:
-        samples["batch"] = np.where(batches, "batch 2", "batch 1").repeat(replicates)
+        samples["batch"] = np.where(in_second_batch, "batch 2", "batch 1").repeat(replicates)
     y = np.array(list(sizes))[codes].repeat(replicates)
-    truth = {
-        "position": np.interp(centres[markers], points, axis),
-        "width": widths[markers] * np.interp(centres[markers], points, np.gradient(axis)),
-        "effect": effects,
-    }
-    overlap = float(ndtr(-abs(effect) * np.sqrt(n_markers) / 2))
+    data = Dataset(X, y, axis, samples, simulated=True, kind="mass-spectra", name=name)
     return Simulation(
-        Dataset(X, y, axis, samples, simulated=True, kind="mass-spectra", name=name),
-        pd.DataFrame(truth),
-        best_error=2 * overlap * (1 - 1 / len(sizes)),
+        data, _marker_table(axis, peaks, markers, effects), _best_error(effects, len(sizes))
     )
+
+
+def _place_peaks(n_peaks: int, n_points: int, rng: np.random.Generator) -> _Peaks:
+    spacing = 0.8 * n_points / n_peaks
+    centres = 0.15 * n_points + spacing * (np.arange(n_peaks) + rng.uniform(0.25, 0.75, n_peaks))
+    widths = np.clip(spacing / 14, 1, 3) * (0.7 + 0.6 * centres / n_points)
+    return _Peaks(centres, widths)
+
+
+def _record(
+    log_heights: np.ndarray, peaks: _Peaks, n_points: int, drift: float, rng: np.random.Generator
+) -> np.ndarray:
+    """What the instrument makes of each row of peak heights."""
+    X = np.empty((len(log_heights), n_points))
+    decay = np.exp(-5 * np.arange(n_points) / n_points)
+    reach = int(5 * peaks.widths.max())
+    near = peaks.centres.astype(int)[:, None] + np.arange(-reach, reach + 1)
+    near = np.clip(near, 0, n_points - 1)
+    offsets = (near - peaks.centres[:, None]) / peaks.widths[:, None]
+    for row, log_height in zip(X, log_heights, strict=True):
+        shapes = np.exp(-((offsets - drift * rng.standard_normal()) ** 2) / 2)
+        tops = np.exp(log_height + _REPLICATE_SPREAD * rng.standard_normal(len(log_height)))
+        signal = np.bincount(near.ravel(), (tops[:, None] * shapes).ravel(), n_points)
+        baseline = 10 + rng.lognormal(4, 0.15) * decay
+        gain = rng.lognormal(0, 0.15)
+        row[:] = gain * (baseline + signal) * np.exp(_POINT_NOISE * rng.standard_normal(n_points))
+    return X
+
+
+def _add_ringing(X: np.ndarray, axis: np.ndarray, strengths: np.ndarray) -> None:
+    """The detector's ringing after the laser shot, which dies away by m/z 20."""
+    n_points = np.count_nonzero(axis < _ARTEFACT_END)
+    ringing = np.sin(np.arange(n_points) / 6) * np.linspace(1, 0, n_points)
+    X[:, :n_points] *= np.exp(_POINT_NOISE * np.outer(strengths, ringing))
+
+
+def _marker_table(
+    axis: np.ndarray, peaks: _Peaks, markers: np.ndarray, effects: np.ndarray
+) -> pd.DataFrame:
+    points = np.arange(len(axis))
+    positions = np.interp(peaks.centres[markers], points, axis)
+    steps = np.interp(peaks.centres[markers], points, np.gradient(axis))
+    widths = peaks.widths[markers] * steps
+    return pd.DataFrame({"position": positions, "width": widths, "effect": effects})
+
+
+def _best_error(effects: np.ndarray, n_classes: int) -> float:
+    """Classes lie evenly along one line, and the two at its ends have one neighbour each."""
+    half_distance = np.linalg.norm(effects) / 2
+    overlap = math.erfc(half_distance / math.sqrt(2)) / 2
+    return 2 * overlap * (1 - 1 / n_classes)
 
 
 def noise(
     n_subjects: int = 60, n_features: int = 5000, replicates: int = 1, random_state: Seed = 0
 ) -> Dataset:
-    """Independent normal values under two labels that mean nothing. Replicates are near copies."""
+    """Simulate independent normal values under two labels that mean nothing.
+
+    Parameters
+    ----------
+    n_subjects, n_features : int
+        The size of the study.
+    replicates : int
+        Rows for each subject, which are near copies of one another.
+    random_state : int or Generator
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     check_count("n_subjects", n_subjects, least=2)
     check_count("n_features", n_features)
     rng = np.random.default_rng(random_state)

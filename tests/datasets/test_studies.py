@@ -59,3 +59,9 @@ def test_about_a_quarter_of_yale_simulated_is_misclassified():
     steps = msnb.preprocessing.wu_pipeline(data.axis)
     winner = msnb.validation.compare_classifiers(data, preprocess=steps).winner
     assert 0.2 < winner.balanced_error < 0.3
+
+
+def test_simulated_ovarian_has_the_low_mass_artefact():
+    empty = datasets.load("ovarian-simulated").select(axis_range=(None, 10))
+    split = empty.partition({"control": 61, "cancer": 61})
+    assert msnb.selection.search_subsets(split, 2).n_perfect > 50
