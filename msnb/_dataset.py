@@ -1,67 +1,122 @@
 """Dataset: the one type that analyses take."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from msnb import _dataset_input as given, _roles
 from msnb._errors import InputError, check_choice, check_count, listing
+from msnb._medians import column_medians, fill_gaps
 from msnb._results import SIMULATED, as_html
+from msnb._roles import Role
 from msnb.splits import Seed, Subjects, subject_means
 
 KINDS = ("mass-spectra", "spectra", "table")
-_CONTROL_NAMES = {"control", "controls", "ctrl", "normal", "healthy", "benign", "negative", "no"}
+EMPTY_BELOW = 20  # m/z
+_ASIDE_AS = {_roles.QC: "as QCs", _roles.BLANK: "as blanks", _roles.UNLABELLED: "with no label"}
+_CANONICAL = ("subject", "split", "batch", "acquired", "order")
 
 
 class Dataset:
     """A study: samples in rows, each with a class label.
 
-    X, y: arrays or pandas objects. NaN in X is a missing value.
-    features: positions on the axis (floats), or names.
-    samples: names, or a DataFrame by name that may hold `subject`, `batch`, `acquired` and
-        `split` ("train" or "validation").
-    kind: "mass-spectra", "spectra" or "table"; by default "spectra" if features are floats.
-    notes: sentences on how the data were understood, shown with them.
+    Parameters
+    ----------
+    X : array or DataFrame
+        The measurements. NaN is a missing value.
+    y : array or Series
+        Each sample's class.
+    features : sequence, optional
+        Positions on the axis (floats), or names.
+    samples : sequence or DataFrame, optional
+        Names, or a DataFrame by name. `subject` and `split` ("train" or "validation") steer
+        resampling; other columns, such as `batch`, `acquired` or age, are `covariates`.
+    simulated : bool
+        Whether the data are simulated, which every result then says.
+    kind : {"mass-spectra", "spectra", "table"}, optional
+        Decides axis labels and the audit's preparation. Floats as features mean "spectra".
+    name : str
+        What messages and reports call the study.
+    notes : sequence of str
+        Sentences on how the data were understood, shown with them.
+    axis_label : str, optional
+        The axis and its unit, for figures.
+    roles : mapping, optional
+        The role of each of the file's columns that is no feature. Others are guessed.
+    annotations : DataFrame, optional
+        A row for each feature, in order: its `name`, m/z, retention time and so on.
+    set_aside : Dataset, optional
+        QC, blank and unlabelled rows, with which of these they are in `samples["role"]`.
+    peak_lists : bool
+        Whether the features are bins into which centroided peaks were summed.
+
+    Attributes
+    ----------
+    classes : tuple
+        The classes, controls first. With two, the second is the `positive` one.
+
+    Examples
+    --------
+    >>> data = Dataset([[1, 2], [3, 4], [5, 6]], ["tumour", "healthy", "tumour"])
+    >>> data.classes, data.positive
+    (('healthy', 'tumour'), 'tumour')
     """
 
     def __init__(
         self,
-        X: Any,
-        y: Any,
-        features: Any = None,
-        samples: Any = None,
+        X: ArrayLike | pd.DataFrame,
+        y: ArrayLike,
+        features: ArrayLike | None = None,
+        samples: ArrayLike | pd.DataFrame | None = None,
         *,
         simulated: bool = False,
         kind: str | None = None,
         name: str = "study",
         notes: Sequence[str] = (),
         axis_label: str | None = None,
+        roles: Mapping[str, Role] | None = None,
+        annotations: pd.DataFrame | None = None,
+        set_aside: "Dataset | None" = None,
+        peak_lists: bool = False,
     ) -> None:
         if isinstance(X, pd.DataFrame):
             features = X.columns if features is None else features
-            y, samples = _in_row_order(y, X.index), _in_row_order(samples, X.index)
-            samples = X.index if samples is None else samples
-        self.X = _as_matrix(X)
+            samples = X.index if samples is None else given.in_row_order(samples, X.index)
+            y = given.in_row_order(y, X.index)
+        self.X = given.as_matrix(X)
         self.y = np.asarray(y.tolist() if hasattr(y, "tolist") else y)
-        n_rows, n_columns = self.X.shape
-        self.features = pd.Index(
-            [f"feature {i + 1}" for i in range(n_columns)] if features is None else features
-        )
-        samples = [f"sample {i + 1}" for i in range(n_rows)] if samples is None else samples
-        self.samples = (
-            samples.copy() if isinstance(samples, pd.DataFrame) else pd.DataFrame(index=samples)
-        ).rename_axis("sample")
+        if features is None:
+            features = [f"feature {column + 1}" for column in range(self.X.shape[1])]
+        if samples is None:
+            samples = [f"sample {row + 1}" for row in range(len(self.X))]
+        details = samples if isinstance(samples, pd.DataFrame) else pd.DataFrame(index=samples)
+        self.features: pd.Index = pd.Index(features)
+        self.samples: pd.DataFrame = details.copy().rename_axis("sample")
         self.kind = kind or ("spectra" if self.features.dtype.kind == "f" else "table")
-        self.simulated, self.name, self.notes = simulated, name, tuple(notes)
+        self.simulated = simulated
+        self.name = name
+        self.notes = tuple(notes)
+        self.set_aside = set_aside
+        self.peak_lists = peak_lists
         self._axis_label = axis_label
-        self._check(pd.isna(np.asarray(y, dtype=object)))
+        self._roles = dict(roles or {})
+        self._annotations = annotations
+        check_choice("kind", self.kind, KINDS)
+        given.check_sizes(self.X, self.y, self.features, self.samples.index)
+        given.check_rows(name, self.X, self.y, pd.isna(np.asarray(y, dtype=object)), self.samples)
         if self.kind != "table":
+            if self.features.dtype.kind not in "fiu":
+                raise InputError("Spectra need numbers as their features. Use the kind 'table'.")
             self.features = self.features.astype(float)
-        # With two classes the second is the "positive" one, so a control goes first.
-        by_name = np.unique(self.y).tolist()
-        self.classes = tuple(sorted(by_name, key=lambda c: str(c).lower() not in _CONTROL_NAMES))
+        self.classes: tuple[Any, ...] = _roles.controls_first(np.unique(self.y).tolist())
         self.study_classes = self.classes  # outlives `select`, so that a class keeps its colour
+        self._declared_positive: object = None
+        self._classes_declared = False
+        self._cut_region: pd.DataFrame | None = None
 
     @property
     def groups(self) -> np.ndarray | None:
@@ -77,6 +132,7 @@ class Dataset:
 
     @property
     def axis_label(self) -> str:
+        """What the features are, for a figure's axis."""
         by_kind = {"mass-spectra": "m/z", "spectra": "Position on the axis", "table": "Feature"}
         return self._axis_label or by_kind[self.kind]
 
@@ -87,25 +143,87 @@ class Dataset:
             return np.ones(len(self.y), dtype=bool)
         return (self.samples["split"] == "train").to_numpy(dtype=bool)
 
+    @property
+    def positive(self) -> Any:
+        """The class that sensitivity is about: the second of two, and None of more."""
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    @property
+    def annotations(self) -> pd.DataFrame:
+        """What the files say of each feature, such as its `name`, by feature."""
+        if self._annotations is None:
+            return pd.DataFrame(index=self.features)
+        return self._annotations.set_axis(self.features)
+
+    @property
+    def covariates(self) -> pd.DataFrame:
+        """Every column that is no measurement, label, name, subject or split, by sample."""
+        columns = {
+            heading: _roles.typed(self.samples[heading])
+            for heading, role in self._column_roles().items()
+            if heading in self.samples and role.role in (_roles.TECHNICAL, _roles.COVARIATE)
+        }
+        return pd.DataFrame(columns, index=self.samples.index)
+
+    @property
+    def roles(self) -> pd.DataFrame:
+        """The `role` of every column that is no feature, and whether `declared` or `dropped`."""
+        roles, trains = self._column_roles(), self.is_training
+        for heading, values in self.covariates.items():
+            if roles[heading].role != _roles.COVARIATE:
+                continue
+            if _roles.is_identifier(heading, values):
+                roles[heading] = Role("name")
+            elif _roles.restates_class(heading, values[trains], self.y[trains]):
+                roles[heading] = Role(_roles.CLASS_AGAIN)
+        rows = [asdict(role) for role in roles.values()]
+        columns = pd.Index(list(roles), dtype=object, name="column")
+        table = pd.DataFrame(rows, columns, ["role", "declared", "dropped"])
+        return table.astype({"declared": bool, "dropped": bool})
+
     def training(self) -> "Dataset":
         """The rows that may be learned from."""
         return self.take(self.is_training)
 
     def take(self, rows: np.ndarray) -> "Dataset":
-        """The rows at these positions, or under this mask."""
+        """Some of the rows.
+
+        Parameters
+        ----------
+        rows : ndarray
+            Their positions, or a mask.
+        """
         if rows.dtype == bool and rows.all():
             return self
-        return self.replace(X=self.X[rows], y=self.y[rows], samples=self.samples.iloc[rows])
+        return self.replace(
+            X=self.X[rows],
+            y=self.y[rows],
+            samples=self.samples.iloc[rows],
+            set_aside=self.set_aside,
+        )
 
     def replace(self, **changes: Any) -> "Dataset":
-        """The same study with some of the constructor's arguments changed."""
+        """The same study with some of the constructor's arguments changed.
+
+        Parameters
+        ----------
+        **changes
+            New values. A new `X` leaves `set_aside` behind, and new `features` the annotations.
+        """
         names = ("X", "y", "features", "samples", "simulated", "kind", "name", "notes")
-        kept: dict[str, Any] = {name: getattr(self, name) for name in names}
-        kept["axis_label"] = self._axis_label
+        kept: dict[str, Any] = {name: getattr(self, name) for name in (*names, "peak_lists")}
+        kept |= {"axis_label": self._axis_label, "roles": self._roles}
+        if "X" not in changes:
+            kept["set_aside"] = self.set_aside
+        if self.features.equals(changes.get("features", self.features)):
+            kept["annotations"] = self._annotations
         changed = Dataset(**(kept | changes))
+        changed._cut_region = self._cut_region
         if set(changed.classes) <= set(self.classes):
             changed.classes = tuple(c for c in self.classes if c in changed.classes)
             changed.study_classes = self.study_classes
+            changed._declared_positive = self._declared_positive
+            changed._classes_declared = self._classes_declared
         return changed
 
     def select(
@@ -116,23 +234,128 @@ class Dataset:
         samples: Sequence[Any] | None = None,
         feature_numbers: Sequence[int] | None = None,
     ) -> "Dataset":
-        """A part of the study, by label. `feature_numbers` count from 1, as the sources do."""
+        """A part of the study, by label.
+
+        Parameters
+        ----------
+        classes : sequence, optional
+            The classes to keep, in this order. Rows that were set aside, such as QCs, may be named.
+        axis_range : (low, high), optional
+            The part of the axis to keep; None leaves an end open.
+        features, samples : sequence, optional
+            Those to keep, by name or position on the axis.
+        feature_numbers : sequence of int, optional
+            Features counted from 1, as the sources do.
+        """
         data = self
         if samples is not None:
-            data = data.take(_positions("sample", samples, data.samples.index))
+            data = data.take(given.positions("sample", samples, data.samples.index))
         if classes is not None:
-            wanted = pd.Index(data.classes)[_positions("class", classes, pd.Index(data.classes))]
-            data = data.take(np.isin(data.y, wanted.tolist())).replace()
-            data.classes = tuple(wanted.tolist())
-        columns = self._columns(axis_range, features, feature_numbers)
-        if columns is None:
+            data = data._with_classes([classes] if isinstance(classes, str) else list(classes))
+        if features is not None and feature_numbers is not None:
+            raise InputError("Give features or feature_numbers, not both.")
+        has_range = axis_range is not None and any(end is not None for end in axis_range)
+        columns = np.arange(self.X.shape[1])
+        if features is not None:
+            columns = given.positions("feature", features, self.features)
+        elif feature_numbers is not None:
+            columns = given.positions("feature number", feature_numbers, pd.Index(columns + 1))
+        elif not has_range:
             return data
-        return data.replace(X=data.X.take(columns, axis=1), features=data.features[columns])
+        if axis_range is not None and has_range:
+            columns = given.within_range(self.axis, columns, axis_range)
+        part = data._take_columns(columns)
+        part._cut_region = data.empty_region()
+        return part
+
+    def empty_region(self) -> pd.DataFrame | None:
+        """The raw points of mass spectra below m/z 20, where no analyte can be, by sample.
+
+        They outlive `select`: leaving the region out does not cure what it shows.
+        """
+        cut = self._cut_region
+        if cut is not None and self.samples.index.isin(cut.index).all():
+            return cut.loc[self.samples.index]
+        if self.kind != "mass-spectra":
+            return None
+        return pd.DataFrame(self.X[:, self.axis < EMPTY_BELOW], self.samples.index)
+
+    def without(self, columns: Sequence[str]) -> "Dataset":
+        """The study with some columns dropped. A technical one is marked, and still counts.
+
+        Parameters
+        ----------
+        columns : sequence of str
+            Headings of features or covariates, in any letter case.
+        """
+        roles, features = self._column_roles(), self.features.astype(str)
+        headings = [*roles, *features] if len(columns) else []
+        for name in columns:
+            alike = [each for each in headings if _roles.words(each) == _roles.words(name)]
+            if not alike:
+                raise InputError(f"'{self.name}' has no column '{name}' to drop. Check the name.")
+            heading = name if name in alike else alike[0]
+            roles[heading] = replace(roles.get(heading, Role(_roles.MEASUREMENT)), dropped=True)
+        gone = [h for h, role in roles.items() if role.dropped and role.role != _roles.TECHNICAL]
+        data = self.replace(roles=roles, samples=self.samples.drop(columns=gone, errors="ignore"))
+        keep = ~features.isin([h for h in gone if roles[h].role == _roles.MEASUREMENT])
+        return data if keep.all() else data._take_columns(np.flatnonzero(keep))
+
+    def with_positive(self, label: object = None) -> "Dataset":
+        """The study with this class last, which makes it the positive one of two.
+
+        Parameters
+        ----------
+        label : optional
+            A class, in any letter case. By default controls go first.
+        """
+        data = self.replace()
+        if label is None or label == "":
+            label = self._declared_positive
+            if label not in self.classes:
+                data.classes = _roles.controls_first(self.classes)
+                return data
+        by_text = {str(each).casefold(): each for each in self.classes}
+        label = label if label in self.classes else by_text.get(str(label).casefold(), label)
+        check_choice("positive class", label, self.classes)
+        data.classes = (*(each for each in self.classes if each != label), label)
+        data._declared_positive = label
+        return data
+
+    def with_rows_set_aside(self) -> "Dataset":
+        """The study with its QC, blank and unlabelled rows moved to `set_aside`."""
+        roles = _roles.row_roles(self.y, self.samples)
+        aside = roles != ""
+        if self._classes_declared or not aside.any():
+            return self
+        if aside.all():
+            raise InputError(f"No sample of '{self.name}' has a class. Fill in the label column.")
+        details = self.samples[aside].assign(role=roles[aside])
+        if "subject" in details:
+            details["subject"] = details.index
+        if "split" in details:
+            details["split"] = "train"
+        labels = [str(label).strip() for label in self.y[aside]]
+        labels = [label or role for label, role in zip(labels, roles[aside], strict=True)]
+        others = self.replace(X=self.X[aside], y=labels, samples=details, notes=())
+        notes = [
+            f"Set aside, {what}: {listing(self.samples.index[roles == role], 20)}."
+            for role, what in _ASIDE_AS.items()
+            if role in roles
+        ]
+        data = self.take(~aside).replace(set_aside=others, notes=[*self.notes, *notes])
+        data.study_classes = data.classes
+        return data
 
     def partition(self, train: Mapping[Any, int] | float, random_state: Seed = 0) -> "Dataset":
-        """Set the `split` column: so many subjects of each class, or that share, for training.
+        """The study with a new `split` column.
 
-        They are drawn at random; `random_state=None` takes the first in row order.
+        Parameters
+        ----------
+        train : mapping or float
+            How many subjects of each class to train on, or that share of them.
+        random_state : int, Generator or None
+            Seeds the draw. None takes the first subjects in row order.
         """
         subjects = Subjects(self.y, self.groups)
         available = dict(zip(subjects.classes.tolist(), subjects.per_class.tolist(), strict=True))
@@ -153,8 +376,9 @@ class Dataset:
             order = np.random.default_rng(random_state).permutation(order)
         chosen = np.zeros(len(subjects), dtype=bool)
         for subject in order:
-            chosen[subject] = (room >= subjects.carries[subject]).all()
-            room -= subjects.carries[subject] * chosen[subject]
+            if (room >= subjects.carries[subject]).all():
+                chosen[subject] = True
+                room -= subjects.carries[subject]
         split = np.where(chosen[subjects.of_row], "train", "validation")
         return self.replace(samples=self.samples.assign(split=split))
 
@@ -167,12 +391,9 @@ class Dataset:
 
     def imputed(self) -> "Dataset":
         """Missing values filled with training medians, for analyses that do not resample."""
-        gaps = np.flatnonzero(np.isnan(self.X.sum(axis=0)))
-        if not len(gaps):
+        if not np.isnan(self.X.sum()):
             return self
-        X, columns = self.X.copy(), pd.DataFrame(self.X[:, gaps])
-        X[:, gaps] = columns.fillna(columns[self.is_training].median().fillna(0))
-        return self.replace(X=X)
+        return self.replace(X=fill_gaps(self.X, column_medians(self.training().X)))
 
     def largest_classes(self) -> list[Any]:
         """The two classes with the most training rows, in their usual order."""
@@ -180,6 +401,13 @@ class Dataset:
         return [label for label in self.classes if label in sizes.nlargest(2).index]
 
     def require_two_classes(self, purpose: str) -> None:
+        """Refuse a study of any other number of classes.
+
+        Parameters
+        ----------
+        purpose : str
+            What needs them, which begins the message.
+        """
         if len(self.classes) != 2:
             raise InputError(
                 f"{purpose} needs two classes, and '{self.name}' has {listing(self.classes)}. "
@@ -213,103 +441,47 @@ class Dataset:
     def _repr_html_(self) -> str:
         return as_html(self.describe(), self.class_table().reset_index())
 
-    def _columns(
-        self,
-        axis_range: Sequence[float | None] | None,
-        features: Sequence[Any] | None,
-        numbers: Sequence[int] | None,
-    ) -> np.ndarray | None:
-        columns = None
-        if features is not None and numbers is not None:
-            raise InputError("Give features or feature_numbers, not both.")
-        if features is not None:
-            columns = _positions("feature", features, self.features)
-        if numbers is not None:
-            columns = _positions("feature number", numbers, pd.RangeIndex(1, self.X.shape[1] + 1))
-        if axis_range is None or all(end is None for end in axis_range):
-            return columns
-        if len(axis_range) != 2:
-            raise InputError(f"axis_range is (low, high), not {axis_range!r}.")
-        low, high = axis_range
-        inside = (self.axis >= (-np.inf if low is None else low)) & (
-            self.axis <= (np.inf if high is None else high)
+    def _column_roles(self) -> dict[str, Role]:
+        roles = dict(self._roles)
+        for heading in self.samples:
+            if heading not in roles and not self._repeats_a_column(heading):
+                roles[heading] = _roles.guess_role(heading)
+        return roles
+
+    def _repeats_a_column(self, heading: str) -> bool:
+        """Whether this is the `batch`, say, that a reader copied from the file's own column."""
+        if heading not in _CANONICAL:
+            return False
+        if heading in ("subject", "split"):
+            return any(role.role == heading for role in self._roles.values())
+        levels = pd.factorize(self.samples[heading])[0]
+        return any(
+            np.array_equal(levels, pd.factorize(self.samples[other])[0])
+            for other, role in self._roles.items()
+            if role.role == _roles.TECHNICAL and other in self.samples
         )
-        columns = np.flatnonzero(inside) if columns is None else columns[inside[columns]]
-        if not len(columns):
-            raise InputError(
-                f"No feature lies between {low} and {high}. Choose a range within "
-                f"{self.axis.min():.6g} to {self.axis.max():.6g}."
+
+    def _take_columns(self, columns: np.ndarray) -> "Dataset":
+        return self.replace(
+            X=self.X.take(columns, axis=1),
+            features=self.features[columns],
+            annotations=None if self._annotations is None else self._annotations.iloc[columns],
+            set_aside=self.set_aside and self.set_aside._take_columns(columns),
+        )
+
+    def _with_classes(self, classes: list[Any]) -> "Dataset":
+        data, aside = self, self.set_aside
+        recalled = [label for label in classes if label not in self.classes]
+        if aside is not None and (back := pd.Index(aside.y).isin(recalled)).any():
+            data = self.replace(
+                X=np.vstack([self.X, aside.X[back]]),
+                y=[*self.y.tolist(), *aside.y[back].tolist()],
+                samples=pd.concat([self.samples, aside.samples[back].drop(columns="role")]),
+                set_aside=None if back.all() else aside.take(~back),
             )
-        return columns
-
-    def _check(self, unlabelled: np.ndarray) -> None:
-        check_choice("kind", self.kind, KINDS)
-        n_rows, n_columns = self.X.shape
-        for what, given, needed in [
-            ("labels", self.y.shape, n_rows),
-            ("sample names", self.samples.index.shape, n_rows),
-            ("feature names", self.features.shape, n_columns),
-        ]:
-            if given != (needed,):
-                raise InputError(
-                    f"X has {n_rows} rows and {n_columns} columns, so it needs {needed} {what}, "
-                    f"not shape {given}. Samples go in rows."
-                )
-        if self.kind != "table" and self.features.dtype.kind not in "fiu":
-            raise InputError("Spectra need numbers as their features. Use the kind 'table'.")
-        names, nowhere = self.samples.index, pd.Series(np.nan, self.samples.index)
-        suspects = ~np.isfinite(self.X.sum(axis=1))
-        suspects[suspects] = [np.isinf(self.X[row]).any() for row in np.flatnonzero(suspects)]
-        split = self.samples.get("split", nowhere.astype(object).fillna("train"))
-        subject = self.samples.get("subject", pd.Series(np.arange(n_rows), names))
-        for faulty, problem in [
-            (names.duplicated(), "share a name with another. Give each its own"),
-            (unlabelled, "have no label. Label them or leave them out"),
-            (suspects, "hold infinite values. Replace these, or leave them empty"),
-            (subject.isna(), "have no subject. Give every sample one"),
-            (~split.isin(["train", "validation"]), "need 'train' or 'validation' as their split"),
-        ]:
-            if faulty.any():
-                raise InputError(f"In '{self.name}', samples {listing(names[faulty])} {problem}.")
-        if shared := sorted(
-            set(subject[split == "train"]) & set(subject[split != "train"]), key=str
-        ):
-            raise InputError(
-                f"In '{self.name}', subjects {listing(shared)} are in both training and "
-                "validation. Put all of a subject's samples on one side."
-            )
-
-
-def _as_matrix(X: Any) -> np.ndarray:
-    try:
-        values = X.to_numpy(dtype=float, na_value=np.nan) if isinstance(X, pd.DataFrame) else X
-        matrix = np.ascontiguousarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must hold numbers only ({error}). Drop its text columns.") from None
-    if matrix.ndim != 2 or not matrix.size:
-        raise InputError(f"X needs samples in rows and features in columns, not {matrix.shape}.")
-    return matrix
-
-
-def _in_row_order(values: Any, rows: pd.Index) -> Any:
-    """Match pandas labels or sample details to X by name, where both name their rows."""
-    if not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(rows):
-        return values
-    if values.index.is_unique and rows.isin(values.index).all():
-        return values.loc[rows]
-    if isinstance(values.index, pd.RangeIndex) or isinstance(rows, pd.RangeIndex):
-        return values
-    raise InputError(
-        f"Rows {listing(rows.difference(values.index))} of X are missing from the labels or "
-        "sample details. Use the same names in each, or pass plain arrays."
-    )
-
-
-def _positions(what: str, wanted: Iterable[Any], labels: pd.Index) -> np.ndarray:
-    asked = pd.Index([wanted] if isinstance(wanted, str) else list(wanted)).unique()
-    if not len(asked):
-        raise InputError(f"Name at least one {what}.")
-    positions, missing = labels.get_indexer_non_unique(asked)
-    if len(missing):
-        raise InputError(f"There is no {what} {listing(asked[missing])} among {listing(labels)}.")
-    return positions
+        known = pd.Index(data.classes)
+        wanted = known[given.positions("class", classes, known)].tolist()
+        data = data.take(np.isin(data.y, wanted)).replace()
+        data.classes = tuple(wanted)
+        data._classes_declared = True
+        return data.with_positive() if data._declared_positive in wanted else data

@@ -10,7 +10,7 @@ import msnb
 PACKAGE = Path(msnb.__file__).parent
 LAYERS = [
     "_errors", "_output", "_jit", "_results", "parallel", "splits", "_fitting", "_roles",
-    "_dataset", "io",
+    "_medians", "_dataset_input", "_dataset", "io",
     "datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy", "validation",
     "audit", "plots", "widgets", "reports", "cli", "__main__",
 ]  # fmt: skip

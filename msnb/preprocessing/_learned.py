@@ -7,20 +7,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from msnb._errors import BadRowsError, NotEstimableError, check_count
 from msnb._fitting import checked_rows
+from msnb._medians import column_medians, fill_gaps
 from msnb.parallel import blocks
 from msnb.preprocessing._rowwise import Step
-
-
-def column_medians(X: np.ndarray) -> np.ndarray:
-    """Medians that pass over missing values, several times faster than NumPy's."""
-    medians = np.empty(X.shape[1])
-    for block in blocks(X.shape[1], 100_000 // len(X)):
-        ranked = X[:, block].T.copy()
-        ranked.sort()
-        present = len(X) - np.isnan(ranked).sum(axis=1) if np.isnan(ranked[:, -1]).any() else len(X)
-        columns = np.arange(len(ranked))
-        medians[block] = (ranked[columns, (present - 1) // 2] + ranked[columns, present // 2]) / 2
-    return medians
 
 
 class ImputeMedians(Step):
@@ -33,7 +22,7 @@ class ImputeMedians(Step):
 
     def transform(self, X: Any) -> np.ndarray:
         X = checked_rows(self, X, ensure_all_finite="allow-nan")
-        return np.where(np.isnan(X), self.medians_, X)
+        return fill_gaps(X, self.medians_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

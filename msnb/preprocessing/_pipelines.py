@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn import clone
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import get_tags
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, naming_rows
@@ -44,7 +45,8 @@ def compute_once(
 ) -> tuple[Dataset, Pipeline | None]:
     """Apply the leading steps that learn nothing, and return the rest, for fitting in splits."""
     steps = _flattened(preprocess)
-    if np.isnan(data.X.sum()):
+    takes_gaps = bool(steps) and get_tags(steps[0]).input_tags.allow_nan
+    if np.isnan(data.X.sum()) and not takes_gaps:
         steps.insert(0, ImputeMedians())
     once = [clone(step) for step in takewhile(lambda s: isinstance(s, RowwiseStep), steps)]
     learned = make_pipeline(*steps[len(once) :]) if len(once) < len(steps) else None
