@@ -1,12 +1,29 @@
 """The relative distance plane: distances, projection, census and classification in it."""
 
-from msnb.rdp._census import Census, census, centroid_name as centroid_name, search_alpha_beta
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from msnb.rdp._census import Census, census, search_alpha_beta
 from msnb.rdp._distances import METRICS
-from msnb.rdp._estimators import RDPClassifier, RDPMap
+from msnb.rdp._mapping import discriminant, project
 from msnb.rdp._outliers import outliers
-from msnb.rdp._projection import Projection, discriminant, project
+from msnb.rdp._projection import Projection
+from msnb.rdp._references import centroid_name as centroid_name
+from msnb.rdp._settings import ViewSettings
+from msnb.rdp._sketch import Sketch as Sketch, plane_directions as plane_directions
+
+if TYPE_CHECKING:
+    from msnb.rdp._estimators import RDPClassifier, RDPMap
 
 __all__ = [
-    "METRICS", "Census", "Projection", "RDPClassifier", "RDPMap", "census", "discriminant",
-    "outliers", "project", "search_alpha_beta",
+    "METRICS", "Census", "Projection", "RDPClassifier", "RDPMap", "ViewSettings", "census",
+    "discriminant", "outliers", "project", "search_alpha_beta",
 ]  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type:
+        # Only the estimators need scikit-learn, which takes a second to import.
+        if name not in ("RDPClassifier", "RDPMap"):
+            raise AttributeError(f"module 'msnb.rdp' has no attribute {name!r}")
+        return getattr(import_module("msnb.rdp._estimators"), name)

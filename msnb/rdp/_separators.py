@@ -1,11 +1,13 @@
 """The best straight separator of two classes in the plane, or in more dimensions."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from msnb._errors import InputError
 from msnb._jit import kernel
+from msnb.rdp._distances import check_share
 
 
 class Separator(NamedTuple):
@@ -15,7 +17,40 @@ class Separator(NamedTuple):
     offset: float
 
     def side(self, coordinates: np.ndarray) -> np.ndarray:
+        """Each point's signed distance from the separator."""
         return coordinates @ self.normal - self.offset
+
+
+def place_separator(
+    coordinates: np.ndarray,
+    is_second: np.ndarray,
+    sides: Sequence[int | None],
+    length: float,
+    beta: float | None,
+    rotation: float | str,
+) -> Separator:
+    """The separator of training rows. In three or more dimensions it is always the best plane.
+
+    `sides` says which class each reference is of, if either, and `length` is how far apart the
+    first two lie.
+    """
+    if beta is not None:
+        check_share("beta", beta)
+    is_flat = coordinates.shape[1] == 2
+    if is_flat:
+        normals = _line_normals(rotation)
+        if not _second_lies_beyond(coordinates[:, 0], is_second, sides):
+            normals = -normals
+    else:
+        normals = _plane_normals(coordinates, is_second)
+    first = normals @ coordinates[~is_second].T
+    second = normals @ coordinates[is_second].T
+    errors, cuts, margins = best_cuts(first, second)
+    if is_flat and beta is not None:
+        cuts = normals[:, 0] * ((1 - beta) * length)
+        errors = errors_at(first, second, cuts)
+    best = np.lexsort([-margins, errors])[0]
+    return Separator(normals[best], float(cuts[best]))
 
 
 def best_cuts(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -26,35 +61,38 @@ def best_cuts(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.nda
     """
     first.sort()
     second.sort()
-    return *_walk(first, second), second[:, 0] - first[:, -1]
+    # A cut beyond either end calls everything one class, and wins only if no other ties it.
+    errors = np.full(len(first), min(first.shape[1], second.shape[1]))
+    cuts = np.full(len(first), -np.inf if first.shape[1] < second.shape[1] else np.inf)
+    # Values that differ by rounding alone are tied, and no cut parts them.
+    spans = np.maximum(first[:, -1], second[:, -1]) - np.minimum(first[:, 0], second[:, 0])
+    _improve_cuts(errors, cuts, first, second, 1e-10 * spans)
+    return errors, cuts, second[:, 0] - first[:, -1]
 
 
-def place_separator(
-    coordinates: np.ndarray,
-    is_second: np.ndarray,
-    towards_second: float,
-    rotation: float | str = 0.0,
-    through: float | None = None,
-) -> Separator:
-    """From training rows: in the plane, `rotation` degrees from upright, or the "best" angle.
+def errors_at(first: np.ndarray, second: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """For each row of the two classes' values, how many lie on the wrong side of its cut."""
+    return (first > cuts[:, None]).sum(axis=1) + (second <= cuts[:, None]).sum(axis=1)
 
-    `towards_second` is +1 or -1, along the reference axis. `through` fixes where the separator
-    crosses that axis. In three or more dimensions, the best plane is always sought.
-    """
-    if coordinates.shape[1] > 2:
-        normals, through = _plane_normals(coordinates, is_second), None
-    else:
-        if isinstance(rotation, str) and rotation != "best":
-            raise InputError(f"rotation is a number of degrees or 'best', not '{rotation}'.")
-        angles = np.radians(np.arange(-89, 90) if rotation == "best" else [float(rotation)])
-        normals = towards_second * np.column_stack([np.cos(angles), np.sin(angles)])
-    first, second = (normals @ coordinates[rows].T for rows in (~is_second, is_second))
-    errors, cuts, margins = best_cuts(first, second)
-    if through is not None:
-        cuts = normals[:, 0] * through
-        errors = (first > cuts[:, None]).sum(axis=1) + (second <= cuts[:, None]).sum(axis=1)
-    best = np.lexsort([-margins, errors])[0]
-    return Separator(normals[best], float(cuts[best]))
+
+def at_most(rows: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """How many values of each sorted row are at or below each of the rising levels."""
+    counts = np.empty((len(rows), len(levels)), np.int32)
+    _fill_counts(counts, rows, levels)
+    return counts
+
+
+def _second_lies_beyond(x: np.ndarray, is_second: np.ndarray, sides: Sequence[int | None]) -> bool:
+    if set(sides[:2]) == {0, 1}:
+        return sides[1] == 1
+    return x[is_second].mean() >= x[~is_second].mean()
+
+
+def _line_normals(rotation: float | str) -> np.ndarray:
+    if isinstance(rotation, str) and rotation != "best":
+        raise InputError(f"rotation is a number of degrees or 'best', not '{rotation}'.")
+    angles = np.radians(np.arange(-89, 90) if rotation == "best" else [float(rotation)])
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def _plane_normals(coordinates: np.ndarray, is_second: np.ndarray) -> np.ndarray:
@@ -74,50 +112,48 @@ def _plane_normals(coordinates: np.ndarray, is_second: np.ndarray) -> np.ndarray
 
 
 @kernel
-def _walk(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    n_first, n_second = first.shape[1], second.shape[1]
-    errors, cuts = np.empty(len(first), np.int64), np.empty(len(first))
+def _improve_cuts(
+    errors: np.ndarray, cuts: np.ndarray, first: np.ndarray, second: np.ndarray, ties: np.ndarray
+) -> None:
+    last = first.shape[1] - 1
     for row in range(len(first)):
-        # A cut beyond either end calls everything one class, and wins only if no other ties it.
-        fewest, widest = min(n_first, n_second), 0.0
-        cut = -np.inf if n_first < n_second else np.inf
-        # Values that differ by rounding alone are tied, and no cut parts them.
-        tie = 1e-10 * (max(first[row, -1], second[row, -1]) - min(first[row, 0], second[row, 0]))
         # The best cut lies just above a first-class value. A few probes bound its errors, and
         # each step along can save one error at most, so most values are jumped over.
-        bound = fewest
-        for i in range(n_first - 1, -1, -(n_first // 6 + 1)):
-            bound = min(bound, n_first - 1 - i + _rank(second, row, first[row, i] + tie))
-        i = max(0, n_first - 1 - bound)
-        while i < n_first:
-            j = _rank(second, row, first[row, i] + tie)
-            if j > bound or j == n_second:
+        bound = errors[row]
+        for i in range(last, -1, -(first.shape[1] // 6 + 1)):
+            bound = min(bound, last - i + _rank(second, row, first[row, i] + ties[row]))
+        widest = 0.0
+        i = max(0, last - bound)
+        while i <= last:
+            below = _rank(second, row, first[row, i] + ties[row])
+            if below > bound or below == second.shape[1]:
                 break
-            wrong, gap = n_first - 1 - i + j, second[row, j] - first[row, i]
-            if wrong <= bound and (wrong < fewest or gap > widest):
-                fewest, widest, cut = wrong, gap, first[row, i] + gap / 2
+            wrong = last - i + below
+            gap = second[row, below] - first[row, i]
+            if wrong <= bound and (wrong < errors[row] or gap > widest):
+                errors[row] = wrong
+                cuts[row] = first[row, i] + gap / 2
+                widest = gap
                 bound = wrong
             i += max(1, wrong - bound)
-        errors[row], cuts[row] = fewest, cut
-    return errors, cuts
-
-
-@kernel(inline="always")
-def _rank(rows: np.ndarray, row: int, level: float) -> int:
-    """How many values of a sorted row are at or below the level, found without branching."""
-    low, span = np.uint64(0), np.uint64(rows.shape[1])
-    while span > 1:
-        half = span >> np.uint64(1)
-        low += half * np.uint64(rows[row, low + half] <= level)
-        span -= half
-    return int(np.int64(low) + (rows[row, low] <= level))
 
 
 @kernel
-def at_most(rows: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """How many values of each sorted row are at or below each level."""
-    counts = np.empty((len(rows), len(levels)), np.int32)
+def _fill_counts(counts: np.ndarray, rows: np.ndarray, levels: np.ndarray) -> None:
     for row in range(len(rows)):
         for k in range(len(levels)):
             counts[row, k] = _rank(rows, row, levels[k])
-    return counts
+
+
+@kernel
+def _rank(rows: np.ndarray, row: int, level: float) -> int:
+    """How many values of a sorted row are at or below the level."""
+    # Unsigned positions spare numba its check for negative ones.
+    low = np.uint64(0)
+    span = np.uint64(rows.shape[1])
+    while span > 1:
+        half = span >> np.uint64(1)
+        middle = low + half
+        low = middle if rows[row, middle] <= level else low
+        span -= half
+    return int(np.int64(low)) + int(rows[row, low] <= level)
