@@ -3,11 +3,12 @@
 `groups` names each row's subject; None means that every row is its own subject.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from msnb._errors import InputError, NotEstimableError, check_count
+from msnb._errors import InputError, NotEstimableError, check_count, listing
 
 Split = tuple[np.ndarray, np.ndarray]
 Seed = int | np.random.Generator | None
@@ -34,9 +35,15 @@ class Subjects:
         return self.carries.sum(axis=0)
 
     def strata(self) -> list[np.ndarray]:
-        """The subjects, grouped by the set of classes that they carry."""
-        stratum = np.unique(~self.carries, axis=0, return_inverse=True)[1].ravel()
-        return [np.flatnonzero(stratum == each) for each in range(stratum.max() + 1)]
+        """The subjects, grouped by the set of classes that they carry.
+
+        The groups come in order of appearance, so that no draw depends on the classes' names.
+        """
+        packed = np.packbits(self.carries, axis=1)
+        _, first, stratum = np.unique(
+            packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+        )
+        return [np.flatnonzero(stratum == each) for each in first.argsort()]
 
     def require(self, least: int, purpose: str) -> None:
         """Refuse a study with one class, or with fewer than `least` subjects in a class."""
@@ -143,6 +150,38 @@ def bootstrap_splits(
     return _as_splits(bootstrap_counts(y, groups, n_splits, random_state))
 
 
+def checked_splits(
+    splits: Iterable[tuple[ArrayLike, ArrayLike]], y: np.ndarray, groups: np.ndarray | None
+) -> list[Split]:
+    """A user's own splits as row positions, refused if they leak or leave a class untried."""
+    subjects = Subjects(y, groups)
+    checked = []
+    untested = np.ones(len(subjects.classes), dtype=bool)
+    for number, sides in enumerate(splits, 1):
+        try:
+            train, test = (np.arange(len(y))[np.asarray(side)] for side in sides)
+        except (IndexError, TypeError, ValueError):
+            raise InputError(
+                f"Split {number} must be (train, test): two lists of positions, neither empty, "
+                f"among the {len(y)} training rows."
+            ) from None
+        if np.isin(subjects.of_row[test], subjects.of_row[train]).any():
+            raise InputError(
+                f"Split {number} has a subject on both sides. Hold whole subjects out, as the "
+                "functions of msnb.splits do."
+            )
+        if len(untrained := np.setdiff1d(subjects.classes, y[train])) or not len(test):
+            lack = f"training row of {listing(untrained)}" if len(untrained) else "held-out row"
+            raise NotEstimableError(f"Split {number} has no {lack}. Leave that split out.")
+        untested[subjects.codes[test]] = False
+        checked.append((train, np.unique(test)))
+    if untested.any():
+        raise NotEstimableError(
+            f"No split holds out {listing(subjects.classes[untested])}. Add one that does."
+        )
+    return checked
+
+
 def _as_splits(copies: np.ndarray) -> list[Split]:
     return [(np.arange(len(each)).repeat(each), np.flatnonzero(each == 0)) for each in copies]
 
@@ -172,10 +211,11 @@ def subject_means(
     """One mean row for each subject and class, and the position of the first row behind each."""
     subjects = Subjects(y, groups)
     unit = subjects.of_row * len(subjects.classes) + subjects.codes
-    first = np.sort(np.unique(unit, return_index=True)[1])
+    _, first, sizes = np.unique(unit, return_index=True, return_counts=True)
     if len(first) == len(X):
-        return X, first
+        return X, np.arange(len(X))
+    rows_of_unit = np.split(unit.argsort(kind="stable"), sizes.cumsum()[:-1])
     means = np.empty((len(first), X.shape[1]))
-    for mean, row in zip(means, first, strict=True):
-        X[unit == unit[row]].mean(axis=0, out=mean)
-    return means, first
+    for mean, each in zip(means, first.argsort(), strict=True):
+        X[rows_of_unit[each]].mean(axis=0, out=mean)
+    return means, np.sort(first)

@@ -17,6 +17,7 @@ from msnb.classifiers._base import (
     predict_with_scores,
     softmax,
 )
+from msnb.metrics import balanced_error
 from msnb.parallel import task_seeds
 from msnb.splits import kfold_splits
 
@@ -52,8 +53,8 @@ class Fusion(UsesGroups, ProbabilityClassifier):
         ]
         folds = kfold_splits(codes, groups, self.n_folds, seed)
         first = out_of_fold_scores(members[0], X, codes, groups, folds)
-        misses = np.bincount(codes, first.argmax(axis=1) != codes) / np.bincount(codes)
-        self.first_error_, self.first_crispness_ = float(misses.mean()), crispness(first)
+        self.first_error_ = float(balanced_error(first.argmax(axis=1), codes))
+        self.first_crispness_ = crispness(first)
         self.fused_ = (
             self.max_error is None
             or self.first_error_ > self.max_error

@@ -7,6 +7,7 @@ import pandas as pd
 
 from msnb._errors import InputError
 from msnb._fitting import UsesGroups, checked_classes, checked_rows, fit_clone, seeded
+from msnb._resampling import out_of_fold
 from msnb.classifiers import CRISP, ProbabilityClassifier, ShrinkageLDA, make_classifier
 from msnb.parallel import task_seeds
 from msnb.selection import rank_features
@@ -66,9 +67,10 @@ class RejectClassifier(UsesGroups, ProbabilityClassifier):
             lda = ShrinkageLDA().fit(X[np.ix_(rows, columns)], codes[rows])
             return Neighbourhood(columns, lda.means_, lda.whitener())
 
-        self.left_out_distances_ = np.empty(len(X))
-        for train, test in kfold_splits(codes, groups, _MOST_FOLDS, 0):
-            self.left_out_distances_[test] = neighbourhood(train).distances(X[test])
+        self.left_out_distances_ = out_of_fold(
+            lambda train, test: neighbourhood(train).distances(X[test]),
+            kfold_splits(codes, groups, _MOST_FOLDS, 0),
+        )
         self.max_distance_ = float(np.quantile(self.left_out_distances_, self.quantile))
         self.neighbourhood_ = neighbourhood(np.arange(len(X)))
         model = seeded(make_classifier(self.estimator), seed)

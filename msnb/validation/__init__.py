@@ -1,23 +1,23 @@
 """Is the error real? Comparison, chance, learning curves, surrogates and doubtful labels."""
 
+from msnb._resampling import run_splits
+from msnb.metrics import effective_subjects as effective_subjects, wilson as wilson
 from msnb.validation._chance import PermutationTest, chance_p_value, permutation_test
-from msnb.validation._compare import compare_classifiers
 from msnb.validation._comparison import Comparison
-from msnb.validation._intervals import effective_subjects as effective_subjects, wilson as wilson
-from msnb.validation._labels import (
-    LabelDoubts,
-    Regression,
-    doubtful_labels,
-    doubts_from as doubts_from,
-    regress,
+from msnb.validation._estimation import compare_classifiers
+from msnb.validation._held_out import SplitScores
+from msnb.validation._intervals import (
+    auc_interval as auc_interval,
+    difference_p_value as difference_p_value,
+    mean_interval as mean_interval,
+    share_interval as share_interval,
 )
-from msnb.validation._learning import LearningCurve, learning_curve
-from msnb.validation._protocol import (
-    Outcome as Outcome,
-    miss_rates as miss_rates,
-    prepare as prepare,
-    run_split as run_split,
-)
+from msnb.validation._labels import LabelDoubts, doubtful_labels, doubts_from as doubts_from
+from msnb.validation._learning import learning_curve
+from msnb.validation._old_audit import miss_rates as miss_rates, run_split as run_split
+from msnb.validation._power_law import LearningCurve
+from msnb.validation._procedure import Outcome as Outcome, prepare as prepare
+from msnb.validation._regression import Regression, regress
 from msnb.validation._surrogates import (
     SURROGATES,
     WithSurrogates,
@@ -27,6 +27,7 @@ from msnb.validation._surrogates import (
 
 __all__ = [
     "SURROGATES", "Comparison", "LabelDoubts", "LearningCurve", "PermutationTest", "Regression",
-    "WithSurrogates", "chance_p_value", "check_surrogates", "compare_classifiers",
+    "SplitScores", "WithSurrogates", "chance_p_value", "check_surrogates", "compare_classifiers",
     "doubtful_labels", "learning_curve", "make_surrogates", "permutation_test", "regress",
+    "run_splits",
 ]  # fmt: skip

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, logsumexp
+from sklearn.base import BaseEstimator
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError, check_count
 from msnb._results import Result
 from msnb.parallel import blocks, run_tasks, task_seeds
 from msnb.splits import holdout_splits, permutation_p_value, permute_labels
-from msnb.validation._protocol import Protocol, class_errors, prepare
+from msnb.validation._held_out import HeldOut, resample
+from msnb.validation._procedure import Classifiers, FeatureCounts, Procedure, prepare
 
 
 def chance_p_value(
@@ -21,8 +22,28 @@ def chance_p_value(
 ) -> float:
     """The exact chance that guessing does this well or better, on independent test samples.
 
-    Resampled errors are not independent: use `permutation_test` for those. A p-value too small
-    for a float is returned as the smallest one; `log10=True` gives its exact logarithm.
+    Each class's errors are binomial, as in the supplement to Wu et al. (2003). Resampled errors
+    are not independent: use `permutation_test` for those.
+
+    Parameters
+    ----------
+    error : float
+        The share of errors, from 0 to 1.
+    class_sizes : (int, int)
+        The test samples of each class.
+    balanced : bool
+        Whether `error` is the mean of the two classes' errors, or a plain count over all.
+    log10 : bool
+        Return the exact logarithm. Otherwise a p-value too small for a float is the smallest one.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> f"{chance_p_value(0.25, (93, 77)):.3g}"
+    '1.57e-11'
     """
     if len(class_sizes) != 2:
         raise InputError("The exact p-value needs two class sizes. For more, use permutation_test.")
@@ -51,7 +72,17 @@ def _log_coin_tosses(n: int) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PermutationTest(Result):
-    """The balanced error with the real labels, and with each permutation of them."""
+    """The balanced error with the real labels, and with each permutation of them.
+
+    Attributes
+    ----------
+    observed : float
+        With the real labels.
+    permuted : array
+        With each permutation.
+    p_value : float
+        The share of all these labellings, the real one included, that did as well or better.
+    """
 
     observed: float
     permuted: np.ndarray
@@ -68,11 +99,11 @@ class PermutationTest(Result):
 
 def permutation_test(
     data: Dataset,
-    classifier: Any = "shrinkage-lda",
-    n_features: int | Sequence[int | None] | None = 50,
+    classifier: Classifiers = "shrinkage-lda",
+    n_features: FeatureCounts = 50,
     n_permutations: int = 199,
     n_splits: int = 10,
-    preprocess: Any = None,
+    preprocess: BaseEstimator | None = None,
     *,
     ranker: str = "welch",
     test_size: float = 1 / 3,
@@ -82,45 +113,71 @@ def permutation_test(
     """Repeat the whole pipeline, splits and selection included, with subjects' labels permuted.
 
     Given several classifiers or feature counts, picking the best is part of what is repeated.
+
+    Parameters
+    ----------
+    data : Dataset
+        The raw study. In a paired design, labels are swapped within subjects.
+    classifier, n_features : optional
+        One or several of each, as for `compare_classifiers`.
+    n_permutations : int
+        The least possible p-value is 1 / (1 + n_permutations).
+    n_splits : int
+        Holdout splits for the real labels, and again for each permutation.
+    preprocess, ranker, test_size, random_state, n_jobs : optional
+        As for `compare_classifiers`.
+
+    Returns
+    -------
+    PermutationTest
+
+    Examples
+    --------
+    >>> import msnb
+    >>> permutation_test(msnb.datasets.load("iris"), "lda", None, n_permutations=19).p_value
+    0.05
     """
     check_count("n_permutations", n_permutations)
-    data, codes, protocol = prepare(data, classifier, n_features, ranker, preprocess, n_jobs)
-    runs = list(enumerate(task_seeds(random_state, 1 + n_permutations)))
-    tasks = [runs[block] for block in blocks(len(runs), 4 if protocol.learned is None else 1)]
-    shared = data.X, codes, protocol, n_splits, test_size
+    data, codes, procedure = prepare(data, classifier, n_features, ranker, preprocess, n_jobs)
+    real_seed, *seeds = task_seeds(random_state, 1 + n_permutations)
+    rng = np.random.default_rng(real_seed)
+    splits = holdout_splits(codes, data.groups, n_splits, test_size, rng)
+    real = resample(procedure, data.X, codes, splits, rng, n_jobs)
+    observed = _lowest_error(real)
+    if np.isnan(observed):
+        raise NotEstimableError(real.failures[0])
+    tasks = [seeds[block] for block in blocks(len(seeds), 4 if procedure.learned is None else 1)]
+    shared = data.X, codes, procedure, n_splits, test_size
     done = run_tasks(
-        _errors, tasks, shared, n_jobs=n_jobs, description="Permutations", portable=True
+        _permuted_errors, tasks, shared, n_jobs=n_jobs, description="Permutations", portable=True
     )
-    errors = np.concatenate(list(done))
     # A permutation that cannot be fitted counts against the real labels.
-    as_good = ~(errors[1:] > errors[0] + 1e-12)
+    permuted = np.nan_to_num(np.concatenate(list(done)), nan=observed)
     return PermutationTest(
         simulated=data.simulated,
-        observed=float(errors[0]),
-        permuted=np.nan_to_num(errors[1:], nan=errors[0]),
-        p_value=permutation_p_value(as_good),
+        observed=observed,
+        permuted=permuted,
+        p_value=permutation_p_value(permuted <= observed + 1e-12),
     )
 
 
-def _errors(
-    runs: list[tuple[int, int]],
+def _permuted_errors(
+    seeds: list[int],
     X: np.ndarray,
     codes: np.ndarray,
-    protocol: Protocol,
+    procedure: Procedure,
     n_splits: int,
     test_size: float,
 ) -> list[float]:
-    found = []
-    for number, seed in runs:
+    errors = []
+    for seed in seeds:
         rng = np.random.default_rng(seed)
-        labels = permute_labels(codes, protocol.groups, rng) if number else codes
-        splits = holdout_splits(labels, protocol.groups, n_splits, test_size, rng)
-        seeds = task_seeds(rng, n_splits)
-        outcomes = [protocol.run(X, labels, *each) for each in zip(splits, seeds, strict=True)]
-        errors = np.mean([class_errors(o, labels).mean(axis=1) for o in outcomes], axis=0)
-        failures = {cell: why for outcome in outcomes for cell, why in outcome.failures.items()}
-        errors = np.delete(errors, list(failures))
-        if not number and not len(errors):
-            raise NotEstimableError(failures[0])
-        found.append(float(errors.min()) if len(errors) else np.nan)
-    return found
+        labels = permute_labels(codes, procedure.groups, rng)
+        splits = holdout_splits(labels, procedure.groups, n_splits, test_size, rng)
+        errors.append(_lowest_error(resample(procedure, X, labels, splits, rng, n_jobs=1)))
+    return errors
+
+
+def _lowest_error(held_out: HeldOut) -> float:
+    """The best cell's balanced error; NaN if none could be fitted."""
+    return float(np.fmin.reduce(held_out.balanced_errors.mean(axis=0)))

@@ -1,39 +1,46 @@
-"""Uncertainty that reflects the number of subjects rather than the number of splits."""
+"""Uncertainty that reflects the number of subjects rather than the number of splits.
+
+In each function, splits run along the first axis.
+"""
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtr, stdtrit
 
-LEVEL = 0.95
+from msnb import metrics
+
+Interval = tuple[np.ndarray, np.ndarray]
 
 
-def standard_error(per_split: np.ndarray, test_to_train: float) -> np.ndarray:
-    """Nadeau and Bengio's, which allows for overlap. Splits run along the first axis."""
+def mean_interval(per_split: np.ndarray, test_to_train: float) -> Interval:
+    """Nadeau and Bengio's (2003) interval for a mean over splits, which allows for overlap."""
+    quantile = stdtrit(max(len(per_split) - 1, 1), (1 + metrics.LEVEL) / 2)
+    half = quantile * _standard_error(per_split, test_to_train)
+    return per_split.mean(axis=0) - half, per_split.mean(axis=0) + half
+
+
+def difference_p_value(gaps: np.ndarray, test_to_train: float) -> np.ndarray:
+    """The same authors' corrected t-test, two-sided, that the mean difference is zero."""
+    t = np.abs(gaps.mean(axis=0)) / np.maximum(_standard_error(gaps, test_to_train), 1e-12)
+    return 2 * stdtr(len(gaps) - 1, -t)
+
+
+def share_interval(per_split: np.ndarray, test_to_train: float, n_subjects: float) -> Interval:
+    """For an error or a sensitivity: no narrower than Wilson's, as it would be near 0 and 1."""
+    floor = metrics.wilson(per_split.mean(axis=0), n_subjects)
+    return _widest(mean_interval(per_split, test_to_train), floor)
+
+
+def auc_interval(per_split: np.ndarray, test_to_train: float, class_sizes: np.ndarray) -> Interval:
+    """For an AUC: no narrower than Newcombe's, as it would be near 1."""
+    floor = metrics.newcombe(per_split.mean(axis=0), class_sizes)
+    return _widest(mean_interval(per_split, test_to_train), floor)
+
+
+def _standard_error(per_split: np.ndarray, test_to_train: float) -> np.ndarray:
     if len(per_split) < 2:
         return np.full(per_split.shape[1:], np.inf)
     return per_split.std(axis=0, ddof=1) * np.sqrt(1 / len(per_split) + test_to_train)
 
 
-def margin(per_split: np.ndarray, test_to_train: float) -> np.ndarray:
-    quantile = stdtrit(max(len(per_split) - 1, 1), (1 + LEVEL) / 2)
-    return quantile * standard_error(per_split, test_to_train)
-
-
-def wilson(error: np.ndarray, n: float) -> tuple[np.ndarray, np.ndarray]:
-    z2 = ndtri((1 + LEVEL) / 2) ** 2
-    half = np.sqrt(z2 * (error * (1 - error) / n + z2 / (4 * n * n)))
-    low, high = ((error + z2 / (2 * n) + sign * half) / (1 + z2 / n) for sign in (-1, 1))
-    return np.minimum(low, error), np.maximum(high, error)
-
-
-def error_interval(
-    per_split: np.ndarray, test_to_train: float, n_subjects: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Nadeau and Bengio's interval, and no narrower than Wilson's, as it would be near zero."""
-    mean, half = per_split.mean(axis=0), margin(per_split, test_to_train)
-    low, high = wilson(mean, n_subjects)
-    return np.minimum(mean - half, low).clip(0, 1), np.maximum(mean + half, high).clip(0, 1)
-
-
-def effective_subjects(per_class: np.ndarray) -> float:
-    """How many subjects a balanced error is worth."""
-    return float(len(per_class) ** 2 / (1 / per_class).sum())
+def _widest(first: Interval, second: Interval) -> Interval:
+    return np.minimum(first[0], second[0]).clip(0, 1), np.maximum(first[1], second[1]).clip(0, 1)

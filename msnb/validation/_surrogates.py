@@ -10,7 +10,6 @@ from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError, check_choice, check_count
 from msnb._fitting import UsesGroups, checked_classes, fit_clone, seeded
 from msnb.classifiers import ProbabilityClassifier, make_classifier, squared_distances
-from msnb.rdp import centroid_name, project
 from msnb.strategy import probabilities
 
 Generator = np.random.Generator
@@ -110,7 +109,10 @@ def check_surrogates(
     data: Dataset, copies: int = 1, metric: str = "euclidean", random_state: int | None = 0
 ) -> pd.DataFrame:
     """For each generator and class, a KS test of real against surrogate on the centroids' axis."""
-    train, tables = data.training().imputed(), []
+    from msnb.rdp import centroid_name, project  # slow to load, and only this needs it
+
+    train = data.training().imputed()
+    tables = []
     train.require_two_classes("A check on the reference axis")
     for method in SURROGATES:
         made = make_surrogates(train, method, copies, random_state=random_state)

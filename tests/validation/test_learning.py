@@ -4,7 +4,7 @@ from scipy.optimize import curve_fit
 
 import msnb
 from msnb.validation import learning_curve
-from msnb.validation._learning import fit_power_law
+from msnb.validation._power_law import fit_power_law
 
 
 @pytest.mark.parametrize("truth", [(2, 0.8, 0.1), (0.9, 0.4, 0), (5, 1.5, 0.3)])
