@@ -14,7 +14,8 @@ dependencies:
   - numpy
   - pandas
   - papermill
-  - pooch
+  - platformdirs
+  - requests
   - scikit-learn
   - scipy
   - seaborn

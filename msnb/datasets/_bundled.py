@@ -1,7 +1,6 @@
 """Studies that come with the package. Their credits are in data/README.md."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from msnb._dataset import Dataset
 DATA = Path(__file__).parent / "data"
 
 
-def _stored(name: str) -> dict[str, Any]:
+def _stored(name: str) -> dict[str, np.ndarray]:
     with np.load(DATA / f"{name}.npz") as arrays:
         return dict(arrays)
 

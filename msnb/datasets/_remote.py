@@ -1,6 +1,7 @@
 """Studies that are downloaded on first use."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -8,11 +9,14 @@ import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError
+from msnb.datasets import _alzheimer
 from msnb.datasets._bundled import DATA
 from msnb.datasets._download import Remote, fetch
 from msnb.io import File, Spectrum, read, spectra_in
+from msnb.parallel import run_tasks
 
-SELDI_POINTS, SELDI_END = 15_154, 19_995.513
+SELDI_POINTS = 15_154
+SELDI_END = 19_995.513
 
 _OVARIAN = "hsongchoi/Projects/57d80eb77d0e4569294d9626e7d312312d5d4b7c/ovarian/Data"
 _PROSTATE = (
@@ -20,6 +24,7 @@ _PROSTATE = (
     "869e61e5e7317f6eaf49ab40934c1e8539114669/JNCI_Data_7-3-02"
 )
 _EVMS = "cran/msProstate/411d3f81cb62bc8bba5558fe0471e8b873ddbf8f/data"
+_CSF = "MannLabs/OmicLearn/31c9b92230290c08fa935ad38aee8ce95b0fc803/omiclearn/data"
 _CNS = {
     "A": "lawrennd/nppca/f376d77387bc274c6a8e06454c3c52b204ccf8ef/data",
     "C": "thequsam/ELEC409/5ee31d72cc4a2c274076fe5a41ee101ef2a04e4f",
@@ -32,29 +37,30 @@ def _hashed(study: str, folder: str, prefix: str = "") -> list[Remote]:
     return [Remote(name, f"{folder}/{name}", sha) for name, sha in names.items()]
 
 
-def _seldi_spectrum(path: Path) -> Spectrum:
-    name = PurePosixPath(path.name if path.suffix else "download.csv")
-    spectrum = spectra_in(File(name, path.read_bytes))[0]
+def _seldi_spectrum(name: str, content: bytes) -> Spectrum:
+    spectrum = spectra_in(File(PurePosixPath(name), lambda: content))[0]
     if len(spectrum.axis) != SELDI_POINTS or abs(spectrum.axis[-1] - SELDI_END) > 0.01:
         raise InputError(f"'{name}' is not one of the study's spectra. Delete it and load again.")
     return spectrum
 
 
-def _seldi_study(name: str, files: list[Remote], labels: list[str], note: str) -> Dataset:
-    X = np.empty((len(files), SELDI_POINTS))
-    paths = fetch(name, files)
-    for row, path in zip(X, paths, strict=True):
-        spectrum = _seldi_spectrum(path)
-        row[:] = spectrum.intensity
-    samples = [path.stem for path in paths]
-    return Dataset(X, labels, spectrum.axis, samples, kind="mass-spectra", name=name, notes=[note])
+def _seldi_study(
+    name: str, paths: list[Path], labels: list[str], intensity_of: Callable[[Path], np.ndarray]
+) -> Dataset:
+    axis = _seldi_spectrum(paths[0].name, paths[0].read_bytes()).axis
+    X = np.array(list(run_tasks(intensity_of, paths, description="Reading")))
+    return Dataset(X, labels, axis, [path.stem for path in paths], kind="mass-spectra", name=name)
 
 
 def ovarian() -> Dataset:
-    files = _hashed("ovarian", _OVARIAN)
-    labels = ["control" if file.name.startswith("Control") else "cancer" for file in files]
+    def intensity_of(path: Path) -> np.ndarray:
+        # The hashes vouch for the layout, and pandas' parser leaves the GIL to the other cores.
+        return pd.read_csv(path, usecols=[1], dtype=float, na_filter=False).to_numpy().ravel()
+
+    paths = fetch("ovarian", _hashed("ovarian", _OVARIAN))
+    labels = ["control" if path.name.startswith("Control") else "cancer" for path in paths]
     note = "Raw SELDI spectra, NCI/FDA set 8-7-02 (Petricoin et al.)."
-    return _seldi_study("ovarian", files, labels, note)
+    return _seldi_study("ovarian", paths, labels, intensity_of).replace(notes=[note])
 
 
 def prostate_files() -> list[Remote]:
@@ -68,10 +74,13 @@ def prostate_files() -> list[Remote]:
 
 
 def prostate() -> Dataset:
-    files = prostate_files()
-    labels = ["control" if file.name.startswith("N") else "cancer" for file in files]
+    def intensity_of(path: Path) -> np.ndarray:
+        return _seldi_spectrum(path.name, path.read_bytes()).intensity
+
+    paths = fetch("prostate", prostate_files())
+    labels = ["control" if path.name.startswith("N") else "cancer" for path in paths]
     note = "Baseline-subtracted SELDI spectra, NCI/FDA set 7-3-02 (Petricoin et al. 2002)."
-    return _seldi_study("prostate", files, labels, note)
+    return _seldi_study("prostate", paths, labels, intensity_of).replace(notes=[note])
 
 
 def prostate_evms() -> Dataset:
@@ -97,7 +106,8 @@ def prostate_evms() -> Dataset:
 
 def cns() -> Dataset:
     files = [_hashed("cns", folder, f"Dataset_{label}")[0] for label, folder in _CNS.items()]
-    parts = dict(zip(_CNS, (read(p, labelled=False) for p in fetch("cns", files)), strict=True))
+    paths = fetch("cns", files)
+    parts = {label: read(path, labelled=False) for label, path in zip(_CNS, paths, strict=True)}
     rows = [(label, name) for label, part in parts.items() for name in part.samples.index]
     return Dataset(
         np.vstack([part.X for part in parts.values()]),
@@ -107,3 +117,8 @@ def cns() -> Dataset:
         name="cns",
         notes=["Datasets A and C of Pomeroy et al. 2002, unlogged. Seven arrays are in both."],
     )
+
+
+def csf_alzheimer() -> Dataset:
+    (path,) = fetch("csf-alzheimer", _hashed("csf-alzheimer", _CSF))
+    return _alzheimer.from_workbook(path)

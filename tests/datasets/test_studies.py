@@ -16,6 +16,8 @@ from msnb import datasets
         ("ovarian", 15_154, [91, 162]),
         ("cns", 7129, [42, 60]),
         ("prostate-evms", 779, [164, 154, 334]),
+        ("csf-alzheimer", 1542, [109, 88]),
+        ("csf-alzheimer-simulated", 1542, [109, 88]),
         ("yale-simulated", 91_360, [77, 93]),
         ("ovarian-simulated", 15_154, [91, 162]),
         ("prostate-simulated", 15_154, [63, 69]),
@@ -35,10 +37,10 @@ def test_declared_splits_and_subjects(srbct):
 
 def test_a_stand_in_is_given_only_on_request_and_never_for_a_path(tmp_path, monkeypatch):
     monkeypatch.setenv("MSNB_DATA", str(tmp_path))
-    with pytest.raises(datasets.DownloadError, match="Put them in"):
+    with pytest.raises(datasets.DownloadError, match="put them in"):
         datasets.load("cns")
     assert datasets.load("cns", stand_in=True).simulated
-    with pytest.raises(msnb.InputError, match="neither a file"):
+    with pytest.raises(msnb.InputError, match="named stud"):
         datasets.load(str(tmp_path / "cns"), stand_in=True)
 
 
@@ -65,3 +67,52 @@ def test_simulated_ovarian_has_the_low_mass_artefact():
     empty = datasets.load("ovarian-simulated").select(axis_range=(None, 10))
     split = empty.partition({"control": 61, "cancer": 61})
     assert msnb.selection.search_subsets(split, 2).n_perfect > 50
+
+
+@pytest.mark.parametrize("name", ["csf-alzheimer", "csf-alzheimer-simulated"])
+def test_the_alzheimer_studys_details_are_never_features(real_study, name):
+    data = real_study(name)
+    assert not data.features.str.startswith("_").any()
+    assert data.covariates.shape == (197, 10)
+    assert data.roles.loc["_collection site", "role"] == "technical"
+    assert data.positive == "biochemical AD"
+    assert set(data.y[data.samples["_collection site"] == "Kiel"]) == {"biochemical control"}
+    assert np.isnan(data.X).mean() == pytest.approx(0.2, abs=0.03)
+
+
+def test_reading_options_apply_to_a_named_study():
+    whole = datasets.load("csf-alzheimer-simulated")
+    data = datasets.load(
+        "csf-alzheimer-simulated",
+        drop=["_t-tau [ng/L]", "protein 2"],
+        covariates=["protein 1"],
+        measurements=["_p-tau [ng/L]"],
+        batch="gender",
+        positive="biochemical control",
+        label="",
+    )
+    assert data.features[[0, -1]].tolist() == ["protein 3", "_p-tau [ng/L]"]
+    assert data.X[:, -1].tolist() == whole.samples["_p-tau [ng/L]"].tolist()
+    np.testing.assert_array_equal(data.covariates["protein 1"], whole.X[:, 0])
+    assert not {"_t-tau [ng/L]", "_p-tau [ng/L]"} & set(data.covariates)
+    assert data.roles.loc["_gender"].tolist() == ["technical", True, False]
+    assert data.positive == "biochemical control"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sheet": "Data"}, "applies to files"),
+        ({"covariates": ["weight"]}, "no column 'weight'.*_gender"),
+        ({"measurements": ["_gender"]}, "holds text"),
+    ],
+)
+def test_options_that_cannot_apply_are_refused(options, message):
+    with pytest.raises(msnb.InputError, match=message):
+        datasets.load("csf-alzheimer-simulated", **options)
+
+
+def test_the_quick_reading_of_ovarian_equals_the_general_one(ovarian):
+    name = ovarian.samples.index[200]
+    (spectrum,) = msnb.io.read_spectra(datasets.cache_folder() / "ovarian" / f"{name}.csv")
+    assert spectrum.intensity.tolist() == ovarian.X[200].tolist()
