@@ -8,7 +8,6 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from html import escape
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -18,7 +17,9 @@ from msnb._errors import NotEstimableError
 from msnb._output import as_csv
 from msnb._results import SIMULATED, as_html
 from msnb.parallel import is_live
+from msnb.reports._published import COLUMNS, Row, published_rows
 from msnb.reports._records import RECORD
+from msnb.reports._verdict import verdict_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,12 +27,6 @@ if TYPE_CHECKING:
     from msnb.audit import Audit
 
 _MOST_ROWS = 16
-_VERDICT_COLOURS = {
-    "supported": "#029e73",
-    "partial": "#de8f05",
-    "suspect": "#d55e00",
-    "no-evidence": "#666666",
-}
 
 
 class Page:
@@ -76,20 +71,7 @@ class Page:
 
     def verdict(self, report: Audit) -> None:
         """Show the verdict of `report`, and each finding with the command that settles it."""
-        title, *paragraphs = report.explanation()
-        items = "".join(
-            f"<li><b>{escape(f.check.replace('-', ' ').capitalize())} ({f.status}).</b> "
-            + escape(f.message)
-            + (f"<br><code>{escape(f.command)}</code>" if f.command else "")
-            + "</li>"
-            for f in report.findings.itertuples()
-        )
-        html = (
-            f'<div class="tex2jax_ignore mathjax_ignore" style="padding: 0.2em 1.2em; '
-            f'border-left: 8px solid {_VERDICT_COLOURS[report.verdict]}">'
-            f'<p style="font-size: 1.4em"><b>{escape(self._marked(title))}</b></p>'
-            f"{''.join(map(as_html, paragraphs))}<ul>{items}</ul></div>"
-        )
+        html = verdict_html(report, prefix=self._marked(""))
         self._show(html, self._marked(report.headline()), kind="finding")
 
     def figure(self, figure: Figure, main: bool = False) -> None:
@@ -135,21 +117,29 @@ class Page:
         """Have the report write `content` to a file called `name`."""
         self._file(name, content.encode() if isinstance(content, str) else content, "")
 
-    def published(self, *rows: tuple[str, str, object, object, str]) -> None:
+    def published(self, *rows: Row, study: str = "", **computed: object) -> None:
         """Show a source's figures beside those just computed, unless the data are simulated.
+
+        The report's index gathers them.
 
         Parameters
         ----------
         *rows : (source, quantity, published, computed, why they differ)
-            The report's index gathers them.
+            Figures from a source of your own.
+        study : str
+            The notebook's `dataset`. Figures about another study are left out.
+        **computed
+            Values for the figures that msnb holds, by their keys in ``reports/published.toml``.
         """
+        cells = [list(map(str, row)) for row in (*rows, *published_rows(study, computed))]
+        if not cells:
+            return
         if self.simulated:
-            self.say("These data are simulated, so nothing here reproduces a published figure.")
-        elif rows:
-            columns = ["source", "quantity", "published", "computed", "why they differ"]
-            table = pd.DataFrame([list(map(str, row)) for row in rows], columns=columns)
-            html = as_html("Published beside computed.", table)
-            self._show(html, table.to_string(), kind="published", rows=table.to_numpy().tolist())
+            self.say("These data are simulated, so they reproduce no published figure.")
+            return
+        table = pd.DataFrame(cells, columns=COLUMNS)
+        html = as_html("Published beside computed.", table)
+        self._show(html, table.to_string(), kind="published", rows=cells)
 
     def require(self, condition: object, reason: str) -> None:
         """Leave the rest of this cell undone, and give the `reason`, unless `condition` holds."""
