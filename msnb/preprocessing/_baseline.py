@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from msnb._errors import check_choice
+from msnb.preprocessing._arrays import checked_axis
 from msnb.preprocessing._lowess import place_windows, smooth
-from msnb.preprocessing._rowwise import RowwiseStep, checked_axis
+from msnb.preprocessing._rowwise import RowwiseStep
 
 
 class RemoveBaseline(RowwiseStep):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from msnb._errors import InputError, check_count
 from msnb._jit import kernel
 from msnb.parallel import blocks, run_tasks
-from msnb.preprocessing._rowwise import checked_axis
+from msnb.preprocessing._arrays import checked_axis
 
 _ROBUSTNESS_PASSES = 3
 _WU_WINDOW = 1000

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from msnb._errors import NotEstimableError
 from msnb._jit import kernel
-from msnb.preprocessing._rowwise import Step, checked_axis
+from msnb.preprocessing._arrays import checked_axis
+from msnb.preprocessing._rowwise import Step
 
 
 def find_peaks(Y: ArrayLike) -> np.ndarray:

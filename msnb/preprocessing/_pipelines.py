@@ -1,11 +1,11 @@
 """Whole pipelines, and how analyses divide them into what is done once and in each split."""
 
 from itertools import takewhile
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
 
@@ -19,16 +19,57 @@ from msnb.preprocessing._peaks import PeakFeatures
 from msnb.preprocessing._rowwise import Log, RowwiseStep
 
 
-def wu_pipeline(axis: Any, window: int = 1000, peaks: bool = True) -> Pipeline:
-    """Log, LOWESS baseline, median-profile normalisation and, if asked, peak features."""
+def wu_pipeline(axis: ArrayLike, window: int = 1000, peaks: bool = True) -> Pipeline:
+    """Make the pipeline of Wu et al.: log, LOWESS baseline, normalisation and peak features.
+
+    Parameters
+    ----------
+    axis : array of shape (n_points,)
+        The positions of the columns.
+    window : int
+        The baseline's scale, in points.
+    peaks : bool
+        Whether to end with one feature for each shared peak. Otherwise every point is kept.
+
+    Returns
+    -------
+    Pipeline
+        Unfitted, for an analysis's `preprocess=` or for `apply`.
+
+    Examples
+    --------
+    >>> list(wu_pipeline(np.arange(5000), peaks=False).named_steps)
+    ['log', 'removebaseline', 'normalisetomedian']
+    """
     steps = [Log(), RemoveBaseline(axis, window=window), NormaliseToMedian()]
-    return make_pipeline(*steps, *[PeakFeatures(axis)] * peaks)
+    if peaks:
+        steps.append(PeakFeatures(axis))
+    return make_pipeline(*steps)
 
 
-def apply(preprocess: Any, data: Dataset, n_jobs: int | None = -1) -> Dataset:
-    """The study after a pipeline fitted on its training rows, for looking at.
+def apply(preprocess: BaseEstimator | None, data: Dataset, n_jobs: int | None = -1) -> Dataset:
+    """Preprocess a study in order to look at it, fitting on its training rows.
 
     To estimate an error, give the analysis the raw study and `preprocess=` instead.
+
+    Parameters
+    ----------
+    preprocess : transformer or Pipeline
+        It is cloned. Missing values are imputed first, unless its first step takes them.
+    data : Dataset
+    n_jobs : int
+        Cores to use; -1 is all.
+
+    Returns
+    -------
+    Dataset
+        The same samples, with the pipeline's features.
+
+    Examples
+    --------
+    >>> apply(Log(), Dataset([[1, 1], [1, np.e]], ["a", "b"])).X
+    array([[0., 0.],
+           [0., 1.]])
     """
     data, learned = compute_once(data, preprocess, n_jobs)
     if learned is None:
@@ -41,9 +82,22 @@ def apply(preprocess: Any, data: Dataset, n_jobs: int | None = -1) -> Dataset:
 
 
 def compute_once(
-    data: Dataset, preprocess: Any, n_jobs: int | None = -1
+    data: Dataset, preprocess: BaseEstimator | None, n_jobs: int | None = -1
 ) -> tuple[Dataset, Pipeline | None]:
-    """Apply the leading steps that learn nothing, and return the rest, for fitting in splits."""
+    """Apply the leading steps that learn nothing, and hand back the rest for fitting in splits.
+
+    Parameters
+    ----------
+    data, preprocess, n_jobs
+        As for `apply`.
+
+    Returns
+    -------
+    data : Dataset
+        The study after the leading `RowwiseStep`s.
+    learned : Pipeline or None
+        The other steps, unfitted.
+    """
     steps = _flattened(preprocess)
     takes_gaps = bool(steps) and get_tags(steps[0]).input_tags.allow_nan
     if np.isnan(data.X.sum()) and not takes_gaps:
@@ -68,11 +122,24 @@ def compute_once(
     tasks = blocks(len(X), 500_000 // data.X.shape[1])
     list(run_tasks(fill, tasks, n_jobs=n_jobs, description="Preprocessing"))
     done = _with_values(data, X, features_after(make_pipeline(*once), data.features))
-    return done.replace(notes=[*data.notes, *filter(None, [once[0].note(data.X)])]), learned
+    if note := once[0].note(data.X):
+        done = done.replace(notes=[*data.notes, note])
+    return done, learned
 
 
-def features_after(fitted: Any, features: pd.Index) -> pd.Index:
-    """The names or positions of the columns that a fitted pipeline puts out."""
+def features_after(fitted: BaseEstimator | None, features: pd.Index) -> pd.Index:
+    """Name the columns that a fitted pipeline puts out.
+
+    Parameters
+    ----------
+    fitted : transformer or Pipeline
+    features : Index
+        The names or positions of the columns that go in.
+
+    Returns
+    -------
+    Index
+    """
     for step in _flattened(fitted):
         if hasattr(step, "axis_"):
             features = pd.Index(step.axis_)
@@ -91,7 +158,7 @@ def _with_values(data: Dataset, X: np.ndarray, features: pd.Index) -> Dataset:
     return data.replace(X=X, features=names, kind=data.kind if on_axis else "table")
 
 
-def _flattened(preprocess: Any) -> list[Any]:
+def _flattened(preprocess: BaseEstimator | None) -> list[BaseEstimator]:
     if isinstance(preprocess, Pipeline):
         return [part for _, step in preprocess.steps for part in _flattened(step)]
     if preprocess is None or preprocess == "passthrough":

@@ -1,23 +1,49 @@
 """Steps that learn nothing: each output row depends on that row alone."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from msnb._errors import BadRowsError, InputError, check_count
+from msnb._errors import check_count
 from msnb._fitting import checked_rows
+from msnb.preprocessing._arrays import checked_axis, merge_neighbours, mirrored_log, normalise_area
 
 
 class Step(TransformerMixin, BaseEstimator):
     """A transformer that is given checked arrays."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self._learn(checked_rows(self, X, fitting=True))
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn whatever the step needs from the training rows.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_points)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self._learn(self._checked(X, fitting=True))
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        return self._apply(checked_rows(self, X))
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Apply the step.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_points)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+        """
+        return self._apply(self._checked(X, fitting=False))
+
+    def _checked(self, X: ArrayLike, fitting: bool) -> np.ndarray:
+        return checked_rows(self, X, fitting)
 
     def _learn(self, X: np.ndarray) -> None:
         pass
@@ -30,26 +56,33 @@ class RowwiseStep(Step):
     """A step that cannot leak. A pipeline's leading run of them is computed once."""
 
     def note(self, X: np.ndarray) -> str:
-        """Anything that the user should be told about what the step does to these rows."""
+        """Say what the user should know about the step's effect on these rows.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_samples, n_points)
+
+        Returns
+        -------
+        str
+            A sentence, or nothing.
+        """
         return ""
-
-
-def checked_axis(axis: Any, X: np.ndarray) -> np.ndarray:
-    """The axis of X's columns; with none given, their positions."""
-    positions = np.arange(X.shape[-1], dtype=float) if axis is None else np.asarray(axis, float)
-    if positions.shape != X.shape[-1:] or not np.isfinite(positions).all():
-        raise InputError(
-            f"The axis has {positions.size} points and the spectra have {X.shape[-1]}. "
-            "Give one finite position for each column, from the same selection of the data."
-        )
-    return positions
 
 
 class Log(RowwiseStep):
     """Natural log, mirrored below a knee so that zeros and negative values keep their order.
 
-    Unless given, a row's knee is its smallest positive value, or the size of its most negative
-    one if that is larger. So positive rows get the plain log, and zero counts as half the knee.
+    Parameters
+    ----------
+    knee : float, optional
+        By default each row's smallest positive value, or the size of its most negative one if
+        that is larger. So positive rows get the plain log, and zero counts as half the knee.
+
+    Examples
+    --------
+    >>> np.exp(Log().fit_transform([[0, 4, 16]])).round(6)
+    array([[ 2.,  4., 16.]])
     """
 
     def __init__(self, knee: float | None = None) -> None:
@@ -65,40 +98,39 @@ class Log(RowwiseStep):
         )
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
-        if self.knee is not None and self.knee <= 0:
-            raise InputError(f"The log's knee must be positive, not {self.knee}.")
-        with np.errstate(divide="ignore", invalid="ignore"):
-            logs = np.log(X)
-        lowest = X.min(axis=1)
-        for row in np.flatnonzero(lowest <= (self.knee or 0)):
-            values = X[row]
-            smallest = values[values > 0].min() if values.max() > 0 else 1.0
-            knee = self.knee or max(smallest, -lowest[row])
-            below = values < knee
-            logs[row, below] = np.log(knee) - np.log(2 - values[below] / knee)
-        return logs
+        return mirrored_log(X, self.knee)
 
 
 class NormaliseArea(RowwiseStep):
-    """Scale each spectrum to a mean absolute intensity of one, so that all have the same area."""
+    """Scale each spectrum to a mean absolute intensity of one, so that all have the same area.
 
-    def __init__(self, axis: Any = None) -> None:
+    Parameters
+    ----------
+    axis : array of shape (n_points,), optional
+        The positions of the columns. By default they are evenly spaced.
+    """
+
+    def __init__(self, axis: ArrayLike | None = None) -> None:
         self.axis = axis
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
-        widths = np.abs(np.gradient(checked_axis(self.axis, X))) if X.shape[1] > 1 else np.ones(1)
-        areas = (np.abs(X) * widths).sum(axis=1) / widths.sum()
-        if not areas.all():
-            problem = "are empty, and have no area to scale. Leave them out"
-            raise BadRowsError(np.flatnonzero(areas == 0).tolist(), problem)
-        return X / areas[:, None]
+        return normalise_area(X, self.axis)
 
 
 class Derivative(RowwiseStep):
-    """The Savitzky-Golay derivative of the given order, per point."""
+    """The derivative per point, after Savitzky and Golay 1964, Anal Chem 36:1627.
+
+    Parameters
+    ----------
+    order : int
+        Which derivative. The local polynomial is one degree higher.
+    window : int
+        How many points each polynomial is fitted to.
+    """
 
     def __init__(self, order: int = 1, window: int = 9) -> None:
-        self.order, self.window = order, window
+        self.order = order
+        self.window = window
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
         from scipy.signal import savgol_filter  # slow to import
@@ -112,21 +144,33 @@ class RankOrder(RowwiseStep):
     """Replace each intensity by its rank within the spectrum, as a share of the points."""
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
-        from scipy.stats import rankdata
+        from scipy.stats import rankdata  # slow to import
 
         return rankdata(X, axis=1) / X.shape[1]
 
 
 class MergeNeighbours(RowwiseStep):
-    """The mean of each run of `width` adjacent points."""
+    """Replace each run of adjacent points by its mean.
 
-    def __init__(self, axis: Any = None, width: int = 5) -> None:
-        self.axis, self.width = axis, width
+    Parameters
+    ----------
+    axis : array of shape (n_points,), optional
+        The positions of the columns. By default they are evenly spaced.
+    width : int
+        How many points make a run. The last run may be shorter.
+
+    Attributes
+    ----------
+    axis_ : ndarray of shape (n_features,)
+        The mean position of each run.
+    """
+
+    def __init__(self, axis: ArrayLike | None = None, width: int = 5) -> None:
+        self.axis = axis
+        self.width = width
 
     def _learn(self, X: np.ndarray) -> None:
-        check_count("width", self.width)
-        self.axis_ = self._apply(checked_axis(self.axis, X)[None])[0]
+        self.axis_ = merge_neighbours(checked_axis(self.axis, X), self.width)
 
     def _apply(self, X: np.ndarray) -> np.ndarray:
-        starts = np.arange(0, X.shape[1], self.width)
-        return np.add.reduceat(X, starts, axis=1) / np.diff(starts, append=X.shape[1])
+        return merge_neighbours(X, self.width)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
@@ -95,3 +98,13 @@ def test_only_the_leading_rowwise_steps_are_computed_once(spectra):
     done, rest = steps.compute_once(spectra, pipeline)
     assert pytest.approx(np.log(spectra.X)) == done.X
     assert [type(step) for step in rest] == [steps.NormaliseToMedian, steps.RankOrder]
+
+
+def test_the_plain_functions_load_without_scikit_learn():
+    names = "lowess_baseline, merge_neighbours, mirrored_log, normalise_area"
+    code = f"import sys; from msnb.preprocessing import {names}; print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(msnb.preprocessing, name)) for name in msnb.preprocessing.__all__)
