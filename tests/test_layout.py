@@ -9,8 +9,8 @@ import msnb
 
 PACKAGE = Path(msnb.__file__).parent
 LAYERS = [
-    "_errors", "_output", "_jit", "_results", "parallel", "splits", "_fitting", "_roles",
-    "_medians", "_dataset_input", "_dataset", "io",
+    "_errors", "_output", "_jit", "_results", "parallel", "splits", "metrics", "_resampling",
+    "_fitting", "_roles", "_medians", "_dataset_input", "_dataset", "io",
     "datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy", "validation",
     "audit", "plots", "widgets", "reports", "cli", "__main__",
 ]  # fmt: skip

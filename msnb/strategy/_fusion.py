@@ -10,9 +10,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 from msnb._errors import InputError
 from msnb._fitting import UsesGroups, checked_classes, fit_clone, seeded
-from msnb.classifiers import crispness, make_classifier
-from msnb.classifiers._base import (
+from msnb.classifiers import (
     ProbabilityClassifier,
+    crispness,
+    make_classifier,
     out_of_fold_scores,
     predict_with_scores,
     softmax,

@@ -7,8 +7,9 @@ from scipy.stats import binom
 from sklearn.pipeline import make_pipeline
 
 import msnb
-from msnb.classifiers import make_classifier
+from msnb.classifiers import make_classifier, predict_with_scores
 from msnb.datasets import noise
+from msnb.metrics import auc
 from msnb.selection import TopFeatures, chance_census
 from msnb.validation import compare_classifiers, permutation_test
 
@@ -34,7 +35,7 @@ def test_selecting_outside_the_splits_makes_noise_look_perfect():
 @pytest.mark.parametrize(
     ("sizes", "effect"), [((30, 30), 0), ((30, 30), 1.2), ((60, 15), 1.5), ((15, 15), 3)]
 )
-def test_intervals_cover_the_true_error(shifted, name, sizes, effect):
+def test_intervals_cover_the_true_error_and_auc(shifted, name, sizes, effect):
     model, future = (
         make_pipeline(TopFeatures(5), make_classifier(name)),
         shifted((500, 500), 200, effect, 9999),
@@ -42,10 +43,16 @@ def test_intervals_cover_the_true_error(shifted, name, sizes, effect):
     smaller = (
         shifted([2 * n // 3 for n in sizes], 200, effect, 1000 + seed) for seed in range(300)
     )
-    truth = 1 - np.mean([model.fit(data.X, data.y).score(future.X, future.y) for data in smaller])
+    errors, areas = [], []
+    for data in smaller:
+        answers, scores = predict_with_scores(model.fit(data.X, data.y), future.X)
+        errors.append(np.mean(answers != future.y))
+        areas.append(auc(scores[:, 1], future.y == "b"))
+    error, area = np.mean(errors), np.mean(areas)
     studies = (shifted(sizes, 200, effect, seed) for seed in range(150))
     cells = [compare_classifiers(data, name, 5).best for data in studies]
-    assert np.mean([cell.low <= truth <= cell.high for cell in cells]) >= 0.9
+    assert np.mean([cell.low <= error <= cell.high for cell in cells]) >= 0.9
+    assert np.mean([cell.auc_low <= area <= cell.auc_high for cell in cells]) >= 0.9
 
 
 def assert_uniform_or_conservative(p_values):

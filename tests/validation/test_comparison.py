@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
@@ -152,3 +153,28 @@ def test_many_classes_and_the_tables(shifted):
 def test_bad_settings(shifted, options, message):
     with pytest.raises(msnb.InputError, match=message):
         compare_classifiers(shifted(), **options)
+
+
+def test_a_classifier_that_raises_says_why(shifted):
+    class Broken(GaussianNB):
+        def fit(self, X, y):
+            raise KeyError("alpha")
+
+    result = compare_classifiers(shifted(), ["lda", Broken()], [2, 5], 5)
+    sentence = "No estimate for Broken with 2 or 5 features. KeyError: 'alpha'."
+    assert result.failures == [sentence]
+    assert sentence in result.headline()
+
+
+def test_features_are_counted_after_preprocessing(shifted):
+    result = compare_classifiers(shifted(), "lda", [2, 10, 20, None], 5, PCA(4))
+    assert result.summary["n_features"].tolist() == [2, 4]
+
+
+def test_given_splits_are_used_and_may_not_leak(shifted):
+    data = shifted()
+    first = compare_classifiers(data, "lda", 3, 6)
+    again = compare_classifiers(data, "lda", 3, splits=first.splits)
+    assert again.errors.equals(first.errors)
+    with pytest.raises(msnb.InputError, match="Split 1 has a subject on both sides"):
+        compare_classifiers(data, "lda", 3, splits=[(np.arange(30), np.arange(10, 40))])

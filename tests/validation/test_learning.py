@@ -42,3 +42,12 @@ def test_a_rising_curve_is_flagged_and_not_fitted(shifted):
     curve = learning_curve(data, "lda", 50, [15, 25, 52, 90, 120], n_splits=20)
     assert "rises" in curve.parameters["flag"][0]
     assert curve.parameters["a"].isna().all()
+
+
+def test_every_sentence_speaks_of_one_curve(shifted):
+    curve = learning_curve(shifted((60, 60), 100, 1.5), "lda", [1, 3], n_splits=20)
+    floors = curve.parameters.set_index("n_features")["b"]
+    assert curve.best_count == 3
+    assert floors[1] > floors[3] > 0
+    assert curve.sentence(floors[3] / 2).endswith(f"floor of {floors[3]:.1%}.")
+    assert curve.sentence(0.15).startswith("With 3 features, lda needs about")
