@@ -11,8 +11,8 @@ import pandas as pd
 from msnb._errors import InputError, listing
 from msnb.io._axes import PEAK_NOTE, bin_peaks, same_axis, shared_axis
 from msnb.io._files import File
+from msnb.io._measurements import Measurements, Options
 from msnb.io._spectra import NoPointsError, Spectrum, is_spectrum_file, spectra_in
-from msnb.io._study import Measurements, Options
 from msnb.parallel import run_tasks
 
 _PAPERWORK = re.compile(r"read ?me|licen[cs]e|notes?$|changelog|manifest|(md5|sha\d+)sums?", re.I)
@@ -52,7 +52,8 @@ def read_folder(name: str, files: list[File], options: Options) -> Measurements:
     if all(spectrum.acquired for spectrum in spectra):
         defaults["acquired"] = [spectrum.acquired for spectrum in spectra]
     details = pd.DataFrame(index=names)
-    return Measurements(X, axis, details, kind, notes, spectra[0].axis_label, paths, defaults)
+    label, binned = spectra[0].axis_label, PEAK_NOTE in notes
+    return Measurements(X, axis, details, kind, notes, label, paths, defaults, binned)
 
 
 def _read_entries(files: list[File], options: Options) -> tuple[list[_Entry], list[str]]:

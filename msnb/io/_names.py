@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from msnb._roles import is_technical, typed
+
 ROLES = {
     "label": r"(class|group|label|diagnosis|status|outcome|condition|phenotype|disease|target|y"
     r"|category|species|type)( ?(label|name|state|status))?|(sample|tumou?r) ?(type|group|class)",
@@ -17,6 +19,11 @@ ROLES = {
     "split": r"split|partition",
     "name": r"(sample|file|spectrum)s?( ?(id|name|no|number|code))?|name|.* id|id|index|row|no"
     r"|unnamed:? 0|",
+}
+_WEAK_LABEL = re.compile(r"(sample ?)?type|y")
+_SIDES = {
+    "train": re.compile(r"train(ing)?( ?(set|data|cohort))?"),
+    "validation": re.compile(r"(val|valid(ation)?|test(ing)?|hold ?out)( ?(set|data|cohort))?"),
 }
 _ANY_ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in ROLES.items()))
 _TYPE_WORDS = {
@@ -38,6 +45,11 @@ def heading_key(text: object) -> str:
 def role_of(heading: str) -> str | None:
     match = _ANY_ROLE.fullmatch(heading_key(heading))
     return match.lastgroup if match else None
+
+
+def split_side(word: str) -> str | None:
+    """Whether a word means "train", "validation" or neither."""
+    return next((side for side in _SIDES if _SIDES[side].fullmatch(heading_key(word))), None)
 
 
 def one_spelling(values: Iterable[str]) -> list[str]:
@@ -74,11 +86,15 @@ def label_candidates(details: pd.DataFrame, wanted: str | None) -> tuple[int, li
     counts = {c: Counter(filter(None, map(key, details[c]))) for c in details}
     usable = [c for c in details if counts[c] and not set(counts[c]) <= _TYPE_WORDS]
     if named := [c for c in usable if role_of(c) == "label"]:
-        return 2, [c for c in named if len(counts[c]) > 1] or named
+        named = [c for c in named if len(counts[c]) > 1] or named
+        return 2, [c for c in named if not _WEAK_LABEL.fullmatch(heading_key(c))] or named
     grouping = [
         c
         for c in usable
         if role_of(c) in (None, "name")
+        and not is_technical(c)
+        and not all(map(split_side, counts[c]))
+        and typed(details[c]).dtype == object
         and 2 <= len(counts[c]) <= len(details) / 2
         and counts[c].most_common(2)[1][1] > 1
         and heading_key(c) not in ("", "unit", "units")

@@ -10,9 +10,11 @@ from msnb._errors import InputError, check_choice, listing
 from msnb.io._files import File, is_collection, list_files
 from msnb.io._folders import read_folder
 from msnb.io._grid import EXCEL, read_grid
+from msnb.io._measurements import Measurements, Options
 from msnb.io._names import key
+from msnb.io._sheet import read_sheet
 from msnb.io._spectra import TEXT, is_spectrum_file
-from msnb.io._study import Measurements, Options, assemble, read_sheet
+from msnb.io._study import assemble
 from msnb.io._tables import read_table
 
 
@@ -24,6 +26,9 @@ def read(
     metadata: str | Path | None = None,
     *,
     drop: Sequence[str] = (),
+    covariates: Sequence[str] = (),
+    measurements: Sequence[str] = (),
+    positive: str | None = None,
     samples_in: str | None = None,
     kind: str | None = None,
     decimal: str | None = None,
@@ -50,9 +55,20 @@ def read(
         if value is not None:
             check_choice(name, value, choices)
     source, sheet_path = _existing(path), _existing(metadata) if metadata else None
-    dropped = (drop,) if isinstance(drop, str) else tuple(drop)
     options = Options(
-        label, subject, batch, sheet_path, dropped, samples_in, kind, decimal, sheet, labelled
+        label=label,
+        subject=subject,
+        batch=batch,
+        metadata=sheet_path,
+        drop=_as_tuple(drop),
+        covariates=_as_tuple(covariates),
+        measurements=_as_tuple(measurements),
+        samples_in=samples_in,
+        kind=kind,
+        decimal=decimal,
+        sheet=sheet,
+        labelled=labelled,
+        known_features=frozenset(map(key, known_features)),
     )
     is_sheet = sheet_path is not None and sheet_path.suffix.lower() != ".cls"
     rows = read_sheet(sheet_path) if sheet_path and is_sheet else None
@@ -66,13 +82,18 @@ def read(
         if not labelled and grid.is_one_spectrum():
             found = read_folder(source.name, [file], options)
         else:
-            found = read_table(grid, source, rows, options, set(map(key, known_features)))
+            found = read_table(grid, source, rows, options)
     else:
         raise InputError(
             f"msnb does not read '{file.suffix}' files such as '{source.name}'. Give a CSV, TSV, "
             "Excel, GCT or GEO table, or a folder or archive of spectra."
         )
-    return _noting_recodes(assemble(source.name, found, rows, options), found)
+    data = _noting_recodes(assemble(source.name, found, rows, options), found)
+    return data.with_positive(positive) if labelled else data
+
+
+def _as_tuple(names: Sequence[str] | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(map(str, names or ()))
 
 
 def recodes_label(data: Dataset) -> np.ndarray:

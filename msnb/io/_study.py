@@ -1,111 +1,92 @@
 """Measurements and whatever is known of each sample, made into a Dataset."""
 
 import re
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, listing
-from msnb.io._files import File
-from msnb.io._grid import read_grid
-from msnb.io._names import find_column, kept_apart, key, label_candidates, one_spelling, role_of
+from msnb._roles import COVARIATE, TECHNICAL, UNLABELLED, Role, is_identifier, is_technical, typed
+from msnb.io._measurements import Measurements, Options
+from msnb.io._names import (
+    find_column,
+    heading_key,
+    kept_apart,
+    label_candidates,
+    one_spelling,
+    role_of,
+    split_side,
+)
+from msnb.io._sheet import join_sheet
 
-UNLABELLED = "unlabelled"
-_SPLITS = {
-    "train": "train", "training": "train", "validation": "validation", "valid": "validation",
-    "val": "validation", "test": "validation", "testing": "validation", "holdout": "validation",
-}  # fmt: skip
-_EXTENSION = re.compile(r"\.(csv|tsv|txt|dat|asc|xy|dpt|mzml|mzxml|jdx|dx|jcm|cel)(\.gz)?$")
-
-
-@dataclass(frozen=True)
-class Options:
-    """The arguments of `read`."""
-
-    label: str | None = None
-    subject: str | None = None
-    batch: str | None = None
-    metadata: Path | None = None
-    drop: tuple[str, ...] = ()
-    samples_in: str | None = None
-    kind: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    labelled: bool = True
-
-
-@dataclass
-class Measurements:
-    """What a reader found. `details` holds text, with a row for each sample under its name."""
-
-    X: np.ndarray
-    features: Any
-    details: pd.DataFrame
-    kind: str
-    notes: list[str] = field(default_factory=list)
-    axis_label: str | None = None
-    paths: list[str] | None = None  # by which a sheet may also name the samples
-    defaults: dict[str, list[str]] = field(default_factory=dict)  # by role, from the layout
-
-
-def read_sheet(path: Path) -> pd.DataFrame:
-    grid = read_grid(File.on_disk(path)).from_header()
-    columns = [grid.column(index) for index in range(len(grid.row(0)))]
-    headings = kept_apart(column[0] for column in columns)
-    return pd.DataFrame({h: column[1:] for h, column in zip(headings, columns, strict=True)})
-
-
-def sample_key(name: str) -> str:
-    return _EXTENSION.sub("", key(name).replace("\\", "/").removeprefix("./"))
+# The columns of `Dataset.samples` that have a meaning, and what a note calls each.
+_STANDARD = {
+    "subject": "subject",
+    "batch": "batch",
+    "split": "split",
+    "acquired": "time",
+    "order": "order",
+}
 
 
 def assemble(
     name: str, found: Measurements, sheet: pd.DataFrame | None, options: Options
 ) -> Dataset:
-    details, notes = found.details, found.notes
-    if sheet is not None:
-        details = _join_sheet(found, sheet, options)
-    details = details.drop(columns=[c for d in options.drop if (c := find_column(details, d))])
-    labels, label_column = _labels(name, details, found, options)
-    details = details.drop(columns=[label_column] if label_column else [])
-    keep = np.array([bool(label) for label in labels])
-    if not keep.any():
-        raise InputError(f"No sample of '{name}' has a label. Fill in the label column.")
-    if not keep.all():
-        notes.append(f"Set aside, with no label: {listing(details.index[~keep], 50)}.")
-    defaults = {role: np.array(values)[keep] for role, values in found.defaults.items()}
-    y, X = np.array(labels)[keep], found.X if keep.all() else found.X[keep]
-    samples = _samples(name, details[keep], y, defaults, options, notes)
-    if missing := int(np.isnan(X).sum()):
-        notes.append(f"{missing:,} missing values will be imputed from training rows.")
-    return Dataset(
-        X,
-        y,
+    """Give every column and row its role. What was understood is added to `found.notes`."""
+    details = found.details if sheet is None else join_sheet(found, sheet, options)
+    _check_named_columns(name, details, found, options)
+    labels = _labels(name, details, found, options)
+    details = details.drop(columns=[h for h, role in found.roles.items() if role.role == "label"])
+    samples = _samples(name, details, labels, found, options)
+    if missing := int(np.isnan(found.X).sum()):
+        found.notes.append(f"{missing:,} missing values will be imputed from training rows.")
+    data = Dataset(
+        found.X,
+        labels,
         found.features,
         samples,
         kind=options.kind or found.kind,
         name=name,
-        notes=notes,
+        notes=found.notes,
         axis_label=found.axis_label,
-    )
+        roles=found.roles,
+        annotations=found.annotations,
+        peak_lists=found.peak_lists,
+    ).without(options.drop)
+    return data.with_rows_set_aside() if options.labelled else data
 
 
-def _labels(
+def _check_named_columns(
     name: str, details: pd.DataFrame, found: Measurements, options: Options
-) -> tuple[list[str], str | None]:
+) -> None:
+    for column in options.covariates:
+        if find_column(details, column) is None:
+            raise InputError(f"'{name}' has no column '{column}' for a covariate. Check the name.")
+    features = set(map(heading_key, found.features)) if options.measurements else set()
+    for column in options.measurements:
+        if heading_key(column) not in features and column not in options.drop:
+            raise InputError(
+                f"'{name}' has no column of numbers '{column}' to be a measurement. Check the name."
+            )
+
+
+def _without(details: pd.DataFrame, names: Sequence[str | None]) -> pd.DataFrame:
+    columns = [find_column(details, name) for name in names if name]
+    return details.drop(columns=[column for column in columns if column is not None])
+
+
+def _labels(name: str, details: pd.DataFrame, found: Measurements, options: Options) -> list[str]:
     if not options.labelled:
-        return [UNLABELLED] * len(details), None
-    others = [find_column(details, c) for c in (options.subject, options.batch) if c]
-    sureness, columns = label_candidates(
-        details.drop(columns=list(filter(None, others))), options.label
-    )
+        return [UNLABELLED] * len(details)
+    if options.label is None:
+        taken = [options.subject, options.batch, *options.drop, *options.covariates]
+        details = _without(details, taken)
+    sureness, columns = label_candidates(details, options.label)
     if sureness < 2 and options.label is None and "label" in found.defaults:
         found.notes.append("Classes come from the subfolders.")
-        return one_spelling(found.defaults["label"]), None
+        return one_spelling(found.defaults["label"])
     if len(columns) > 1:
         raise InputError(
             f"In '{name}', the classes could be in {listing(columns)}. "
@@ -119,54 +100,112 @@ def _labels(
             "sheet with metadata= (--metadata), or put spectra in one subfolder for each class."
         )
     found.notes.append(f"Classes come from '{columns[0]}'.")
-    return one_spelling(details[columns[0]]), columns[0]
+    found.roles[columns[0]] = Role("label", declared=options.label is not None)
+    return one_spelling(details[columns[0]])
 
 
 def _samples(
-    name: str,
-    details: pd.DataFrame,
-    y: np.ndarray,
-    defaults: dict[str, np.ndarray],
-    options: Options,
-    notes: list[str],
+    name: str, details: pd.DataFrame, labels: list[str], found: Measurements, options: Options
 ) -> pd.DataFrame:
+    """The file's own columns, and beside them the standard ones that analyses look for."""
     names = [str(each) for each in details.index]
-    roles: dict[str, Any] = {role: defaults[role] for role in defaults if role != "label"}
-    used = []
-    for role in ("subject", "batch", "split", "acquired", "order"):
-        wanted = getattr(options, role, None)
-        columns = [c for c in details if role_of(c) == role and any(details[c])]
-        if role == "split":
-            columns += [c for c in details if set(map(key, details[c])) <= set(_SPLITS)]
-        column = find_column(details, wanted) if wanted else next(iter(columns), None)
-        if column is not None:
-            roles[role] = one_spelling(details[column])
-            used.append(column)
-            notes.append(f"'{column}' gives the {role.replace('acquired', 'time')}.")
-        elif role == "subject" and wanted:
-            roles[role] = _subjects_by_pattern(name, wanted, names, details)
-        elif wanted:
-            raise InputError(
-                f"'{name}' has no column '{wanted}' for the {role}. Choose from {listing(details)}."
-            )
-    if len(set(names)) < len(names):
-        repeated = pd.Index(names)[pd.Index(names).duplicated()].unique()
-        notes.append(f"Repeated sample names, kept apart: {listing(repeated, 50)}.")
+    details = details[[heading for heading in details if any(details[heading])]]
+    sources = _standard_columns(name, details, found, options)
+    standard = {role: values for role, values in found.defaults.items() if role != "label"}
+    standard |= {role: one_spelling(details[column]) for role, column in sources.items()}
+    if options.subject and "subject" not in sources:
+        standard["subject"] = _subjects_by_pattern(name, options.subject, names, details)
+    if repeated := pd.Index(names)[pd.Index(names).duplicated()].unique().tolist():
+        found.notes.append(f"Repeated sample names, kept apart: {listing(repeated, 50)}.")
         # Rows that share a name and a class are likely one subject, so no split parts them.
-        roles.setdefault("subject", [f"{n} ({label})" for n, label in zip(names, y, strict=True)])
-    if "subject" in roles:
-        roles["subject"] = [subject or None for subject in roles["subject"]]
-    if "split" in roles:
-        roles["split"] = [_SPLITS.get(key(split), split) for split in roles["split"]]
-    rest = details.drop(columns=used)
-    if aside := [column for column in rest if any(rest[column])]:
-        notes.append(f"Set aside, not features: {listing(aside, 50)}.")
-    # A leftover column must not be taken for one that has a meaning.
-    rest = rest[aside].rename(columns=lambda c: f"{c} (set aside)" if c in _RESERVED else c)
-    return rest.set_axis(kept_apart(names)).assign(**roles)
+        if len(repeated) > 1 and "subject" not in standard:
+            standard["subject"] = [f"{n} ({c})" for n, c in zip(names, labels, strict=True)]
+    if "subject" in standard and not _repeats(standard["subject"]):
+        del standard["subject"]
+        if column := sources.pop("subject", None):
+            found.roles[column] = Role("name")
+            found.notes.append(f"'{column}' differs in every row, so it declares no subjects.")
+    if "split" in standard:
+        standard["split"] = [split_side(side) or side for side in standard["split"]]
+    found.notes += [f"'{column}' gives the {_STANDARD[role]}." for role, column in sources.items()]
+
+    # A column that is only called 'batch', say, must not be taken for the standard one.
+    renamed = {h: f"{h} column" for h in details if h in _STANDARD and sources.get(h) != h}
+    renamed = {h: new for h, new in renamed.items() if h in standard or h in ("subject", "split")}
+    for heading in details:
+        role = found.roles.pop(heading, None) or _role(heading, details[heading], options)
+        found.roles[renamed.get(heading, heading)] = role
+    samples = details.rename(columns=renamed).set_axis(kept_apart(names)).assign(**standard)
+    if "subject" in standard:
+        samples["subject"] = samples["subject"].mask(samples["subject"] == "")
+    for role, what in [(TECHNICAL, "Technical columns"), (COVARIATE, "Covariates, not features")]:
+        headings = [h for h in samples if h in found.roles and found.roles[h].role == role]
+        if headings := [h for h in headings if h not in sources.values()]:
+            found.notes.append(f"{what}: {listing(headings, 50)}.")
+    if numbering := [h for h in samples if found.roles.get(h) == Role("name")]:
+        found.notes.append(f"Identifiers, not features: {listing(numbering, 50)}.")
+    return samples
 
 
-_RESERVED = ("subject", "batch", "split", "acquired", "order")
+def _repeats(values: list[str]) -> bool:
+    filled = [value for value in values if value]
+    return len(set(filled)) < len(filled)
+
+
+def _standard_columns(
+    name: str, details: pd.DataFrame, found: Measurements, options: Options
+) -> dict[str, str]:
+    """The column that gives each of the subject, batch, split, time and order, if one does."""
+    free = _without(details, [*options.covariates, options.subject, options.batch])
+    declared = {"subject": options.subject, "batch": options.batch}
+    sources = {}
+    for role in _STANDARD:
+        wanted = declared.get(role)
+        column = find_column(details, wanted) if wanted else _guess_column(role, free, options)
+        if column is not None:
+            sources[role] = column
+            kind = role if role in ("subject", "split") else TECHNICAL
+            found.roles[column] = Role(kind, declared=bool(wanted))
+        elif wanted and role == "batch":
+            raise InputError(
+                f"'{name}' has no column '{wanted}' for the batch. Choose from {listing(details)}."
+            )
+    return sources
+
+
+def _guess_column(role: str, details: pd.DataFrame, options: Options) -> str | None:
+    if role in ("subject", "split"):  # a technical column counts even if it is dropped
+        details = _without(details, options.drop)
+    columns = [heading for heading in details if role_of(heading) == role]
+    if role == "subject":
+        columns.sort(key=lambda heading: not _repeats(details[heading].tolist()))
+    if role == "split":
+        columns += [heading for heading in details if _holds_sides(details[heading])]
+    if role == "split" and not options.labelled:
+        return None
+    return next(iter(columns), None)
+
+
+def _holds_sides(column: pd.Series) -> bool:
+    """Whether a column mostly says train or test. Dataset names any row that says neither."""
+    levels = column[column != ""].value_counts()
+    if len(levels) > 12:
+        return False
+    sides = levels.groupby([split_side(str(level)) or "" for level in levels.index]).sum()
+    return bool({"train", "validation"} <= set(sides.index) and sides.get("", 0) < len(column) / 3)
+
+
+def _role(heading: str, column: pd.Series, options: Options) -> Role:
+    if heading_key(heading) in map(heading_key, options.covariates):
+        return Role(TECHNICAL if is_technical(heading) else COVARIATE, declared=True)
+    if is_technical(heading):
+        return Role(TECHNICAL)
+    values = typed(column)
+    if values.dtype == object:
+        names_rows = values.is_unique and len(values) > 3
+    else:
+        names_rows = is_identifier(heading, values)
+    return Role("name" if names_rows else COVARIATE)
 
 
 def _subjects_by_pattern(
@@ -182,52 +221,5 @@ def _subjects_by_pattern(
             f"The subject '{pattern}' is not a column of '{name}'{columns}, nor a pattern that "
             f"matches {listing(unmatched, 3)}. Give a column, or a pattern such as '^(.+)_\\d+$'."
         )
-    return one_spelling(match[bool(match.re.groups)] or "" for match in matches if match)
-
-
-def _join_sheet(found: Measurements, sheet: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """The sheet's row for each sample, matched by name and never by position."""
-    names = [str(each) for each in found.details.index]
-    aliases = [_aliases(name, path) for name, path in zip(names, found.paths or names, strict=True)]
-
-    def matches(column: str) -> list[str | None]:
-        keys = set(map(sample_key, sheet[column]))
-        return [next((alias for alias in each if alias in keys), None) for each in aliases]
-
-    def merit(column: str) -> tuple[int, bool]:
-        return len(set(matches(column)) - {None}), role_of(column) == "name"
-
-    column = max(sheet, key=merit)
-    matched, title = matches(column), Path(options.metadata or "").name
-    if not any(matched):
-        raise InputError(
-            f"No column of '{title}' has the sample names, such as {listing(names, 3)}. Add one."
-        )
-    rows = sheet.set_axis(list(map(sample_key, sheet[column]))).drop_duplicates()
-    if clashing := sorted(set(rows.index[rows.index.duplicated()]) & set(matched)):
-        raise InputError(
-            f"'{title}' has differing rows for {listing(clashing)}. Keep one row for each "
-            "sample, naming files by their path where names repeat."
-        )
-    rows = rows[~rows.index.duplicated()]
-    if absent := [name for name, match in zip(names, matched, strict=True) if match is None]:
-        found.notes.append(f"Not in '{title}': {listing(absent, 50)}.")
-    if unused := [name for name in rows.loc[~rows.index.isin(matched), column] if name]:
-        found.notes.append(f"In '{title}' but not in the data: {listing(unused, 50)}.")
-    if len(set(matched)) == len(matched) and found.paths and "#" in "".join(names):
-        found.defaults.pop("subject", None)  # the sheet tells a file's spectra apart
-    joined = rows.reindex(matched).fillna("").set_axis(found.details.index)
-    if role_of(column) in (None, "name") and column not in (options.subject, options.label):
-        joined = joined.drop(columns=column)
-    own = [c for c in found.details if find_column(joined, c) is None]
-    return pd.concat([joined, found.details[own]], axis=1)
-
-
-def _aliases(name: str, path: str) -> list[str]:
-    """A sample's path, its name, and then the file and folders that hold it, nearest first."""
-    parts = path.split("/")
-    holders = [path.split("#")[0].split("/")] + [
-        parts[:end] for end in range(len(parts) - 1, 0, -1)
-    ]
-    tails = ["/".join(each[start:]) for each in [parts, *holders] for start in range(len(each))]
-    return [sample_key(alias) for alias in [path, name, *tails]]
+    group = 1 if re.compile(pattern).groups else 0
+    return one_spelling(match[group] or "" for match in matches if match)

@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 
 from msnb._errors import InputError, listing
+from msnb._roles import MEASUREMENT, Role
 from msnb.io._axes import in_order, kind_of_axis
+from msnb.io._block import find_measurements
 from msnb.io._files import File, reading
 from msnb.io._grid import Grid
+from msnb.io._measurements import Measurements, Options
 from msnb.io._names import heading_key, kept_apart, key, label_candidates, role_of
-from msnb.io._study import Measurements, Options, sample_key
+from msnb.io._sheet import sample_key
 
 _MOST_TEXT_COLUMNS = 1000
 
@@ -81,6 +84,10 @@ class _Layout:
                 f"'{self.grid.name}' holds no columns of numbers. Give a table of measurements."
             )
         self._refuse_stray_text()
+        if not self.options.labelled and self.samples_in == "rows":
+            self.is_sample |= self.is_text[1:].any(axis=1) & ~self.is_text[1:, self.is_feature].any(
+                1
+            )
         names, notes = np.array(self.names), list(self.grid.notes)
         if self.samples_in == "columns":
             notes.append("Samples are in columns.")
@@ -91,6 +98,7 @@ class _Layout:
             asked_for = (self.options.label, self.options.subject, self.options.batch)
             if heading_key(self.name_column) not in map(heading_key, filter(None, asked_for)):
                 details = details.drop(columns=self.name_column)
+                self.roles[self.name_column] = Role("name")
         columns = np.flatnonzero(self.is_feature)
         self._refuse_missing_headings(details, self.values[0, columns])
         features, kind = self._features(columns, notes)
@@ -98,26 +106,23 @@ class _Layout:
             order = np.argsort(features, kind="stable")
             columns, features = columns[order], features[order]
         X = self.values[np.ix_(np.flatnonzero(self.is_sample) + 1, columns)]
-        return Measurements(X, features, details, kind, notes)
+        return Measurements(X, features, details, kind, notes, roles=self.roles)
 
     def _find_features(self) -> np.ndarray:
         numbers, texts = self.is_number.sum(axis=0), self.is_text[1:].sum(axis=0)
-        found = (numbers >= texts) & (numbers > 0)
-        options, on_axis = self.options, ~np.isnan(self.values[0])
-        asked = (options.label, options.subject, options.batch, *options.drop)
-        aside = set(map(heading_key, filter(None, asked)))
-        if on_axis[found].sum() > max(0.9 * found.sum(), 5):  # a name among positions: not a point
-            found &= on_axis
-        for index in np.flatnonzero(found & (~on_axis | bool(aside))):
-            heading = self.headings[index]
-            found[index] = heading_key(heading) not in aside and role_of(heading) is None
-        # A column that is empty throughout is still a feature: new samples may lack one.
-        found |= (numbers + texts == 0) & (not options.labelled) & (on_axis | self.is_text[0])
-        whole = np.flatnonzero(found & ~on_axis & (numbers >= 8))
-        for index in whole[np.nanmax(self.values[1:3], axis=0, initial=0)[whole] % 1 == 0]:
-            ranked = np.sort(self.values[1:, index])[: numbers[index]]
-            found[index] = not (np.diff(ranked) == 1).all()  # a running number is an identifier
-        return found
+        options = self.options
+        numeric = (numbers >= texts) & (numbers > 0)
+        keys = pd.Index(list(map(heading_key, self.headings)))
+        declared = keys.isin(list(map(heading_key, options.not_measurements)))
+        is_other = declared | (texts > numbers)
+        found = find_measurements(self.headings, self.values[1:], numeric & ~declared, is_other)
+        found |= keys.isin(list(map(heading_key, options.measurements)))
+        if options.known_features:
+            found |= [key(heading) in options.known_features for heading in self.headings]
+        found |= (numbers + texts == 0) & (not options.labelled) & (keys != "")
+        dropped = found & keys.isin(list(map(heading_key, options.drop)))
+        self.roles = {self.headings[i]: Role(MEASUREMENT) for i in np.flatnonzero(dropped)}
+        return found & ~dropped
 
     def _features(self, columns: np.ndarray, notes: list[str]) -> tuple[np.ndarray, str]:
         headings, axis = [self.headings[i] for i in columns], self.values[0, columns]
@@ -161,9 +166,8 @@ class _Layout:
 
 
 def read_table(
-    grid: Grid, path: Path, sheet: pd.DataFrame | None, options: Options, known: set[str]
+    grid: Grid, path: Path, sheet: pd.DataFrame | None, options: Options
 ) -> Measurements:
-    """`known` holds feature names to look for, which settle the layout of unlabelled tables."""
     corner = grid.row(0)[0]
     if corner.startswith(("!Series_", "!Sample_")):
         return _read_geo(grid, options)
@@ -174,7 +178,7 @@ def read_table(
     ways = [options.samples_in] if options.samples_in else ["rows", "columns"]
     layouts = [_Layout(grid, cells, way, options) for way in ways]
     keys = set() if sheet is None else set(map(sample_key, sheet.to_numpy().ravel())) - {""}
-    merits = [layout.merit(keys, known) for layout in layouts]
+    merits = [layout.merit(keys, set(options.known_features)) for layout in layouts]
     if len(layouts) == 2 and merits[0] == merits[1] > (0, 0, 0):
         by_rows, by_columns = (label_candidates(x.details, options.label)[1] for x in layouts)
         raise InputError(
@@ -186,11 +190,6 @@ def read_table(
         on_axis = [np.isfinite(layout.values[0]).sum() for layout in layouts]
         return layouts[int(on_axis[1] > max(on_axis[0], len(layouts[0].headings)))].measurements()
     chosen = layouts[merits.index(max(merits))]
-    headings = set(map(heading_key, chosen.headings))
-    if sheet is not None:
-        headings |= set(map(heading_key, sheet))
-    if absent := [name for name in options.drop if heading_key(name) not in headings]:
-        raise InputError(f"'{grid.name}' has no column {listing(absent)} to drop. Check the name.")
     return chosen.measurements()
 
 
