@@ -15,6 +15,7 @@ from msnb.parallel import cluster
 
 pytestmark = pytest.mark.slow
 
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 ANALYSES = {
     "comparison": lambda d: validation.compare_classifiers(d, n_splits=30).errors,
     "permutations": lambda d: validation.permutation_test(d).permuted,
@@ -31,9 +32,8 @@ def client(missing):
         from distributed import Client, LocalCluster
     except ImportError:
         missing("Dask is not installed")
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
-        LocalCluster(n_workers=2, **options) as local,
+        LocalCluster(n_workers=2, **LOOPBACK) as local,
         Client(local, set_as_default=False) as client,
     ):
         yield client
@@ -55,6 +55,17 @@ def test_results_equal_the_local_ones(client, data, name):
         remote = pd.DataFrame(ANALYSES[name](data))
     assert tasks_done(client) > before + 10
     pd.testing.assert_frame_equal(remote, pd.DataFrame(ANALYSES[name](data)), check_exact=True)
+
+
+@pytest.mark.usefixtures("client")
+def test_a_cluster_of_one_thread_gives_the_same_results(shifted):
+    from distributed import LocalCluster
+
+    data = shifted(p=100)
+    with LocalCluster(n_workers=1, **LOOPBACK) as lone, cluster(lone.scheduler_address):
+        remote = validation.permutation_test(data, n_permutations=19)
+    local = validation.permutation_test(data, n_permutations=19)
+    assert list(remote.permuted) == list(local.permuted)
 
 
 def test_the_data_reach_each_worker_once(client, shifted):

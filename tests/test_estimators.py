@@ -57,6 +57,8 @@ def test_scikit_learn_conventions(estimator):
     [
         classifiers.BootstrapLDA(20),
         classifiers.RegressionClassifier(fuzzy=True),
+        classifiers.PLSDA(),
+        classifiers.ElasticNet(),
         strategy.RejectClassifier(),
         strategy.Fusion(["lda", classifiers.BootstrapLDA(20)]),
         strategy.PairClassifier(classifiers.BootstrapLDA(20), weighted=True),

@@ -14,9 +14,19 @@ from msnb.classifiers._bootstrap import (
     crispness as crispness,
     quality as quality,
 )
-from msnb.classifiers._discriminants import LDA, QDA, ShrinkageLDA, StabilisedLDA
+from msnb.classifiers._discriminants import (
+    COLLINEAR as COLLINEAR,
+    LDA,
+    QDA,
+    ShrinkageLDA,
+    StabilisedLDA,
+    whitener as whitener,
+)
+from msnb.classifiers._elastic_net import ElasticNet
 from msnb.classifiers._named import (
     WU_CLASSIFIERS,
+    ClassifierLike as ClassifierLike,
+    Classifiers as Classifiers,
     make_classifier,
     named_classifiers as named_classifiers,
 )
@@ -25,11 +35,12 @@ from msnb.classifiers._neighbours import (
     NearestNeighbour,
     squared_distances as squared_distances,
 )
+from msnb.classifiers._pls import PLSDA
 from msnb.classifiers._regression import RegressionClassifier, linear_regressor as linear_regressor
 from msnb.classifiers._trees import Bagging, Boosting, Forest, Tree
 
 __all__ = [
-    "LDA", "QDA", "SVM", "WU_CLASSIFIERS", "Bagging", "Boosting", "BootstrapLDA", "Forest",
-    "NearestNeighbour", "RegressionClassifier", "ShrinkageLDA", "StabilisedLDA",
-    "Tree", "make_classifier",
+    "LDA", "PLSDA", "QDA", "SVM", "WU_CLASSIFIERS", "Bagging", "Boosting", "BootstrapLDA",
+    "ElasticNet", "Forest", "NearestNeighbour", "RegressionClassifier", "ShrinkageLDA",
+    "StabilisedLDA", "Tree", "make_classifier",
 ]  # fmt: skip

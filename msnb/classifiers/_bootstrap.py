@@ -1,72 +1,133 @@
 """The robust classifier: LDA averaged over many half splits, each weighted by its quality."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from msnb._errors import NotEstimableError, check_count
-from msnb._fitting import UsesGroups, checked_classes
-from msnb._jit import kernel
-from msnb.classifiers._base import ProbabilityClassifier, softmax, standardiser
-from msnb.parallel import blocks, stop_if_abandoned
+from msnb._fitting import Floats, Integers, Mask, UsesGroups, as_subjects, checked_classes
+from msnb.classifiers._base import ProbabilityClassifier, standardiser
+from msnb.classifiers._discriminants import COLLINEAR, feature_scales
+from msnb.parallel import blocks, run_tasks
 from msnb.splits import Subjects, holdout_masks
 
 CRISP = 0.75
-_RIDGE = 1e-7  # of a feature's variance; keeps a half with copied features solvable
+_BLOCK = 200_000  # numbers in each array of a block of rounds
 
 
-def crispness(probabilities: np.ndarray) -> float:
+def crispness(probabilities: Floats) -> float:
     """The share of rows whose top probability is at least 0.75."""
     return float((probabilities.max(axis=1) >= CRISP).mean())
 
 
-def quality(probabilities: np.ndarray, codes: np.ndarray) -> float:
+def quality(probabilities: Floats, codes: Integers) -> float:
     """Q: Cohen's kappa, clipped at zero, times the root of the crispness."""
-    log_odds = np.log(np.maximum(probabilities, 1e-300)).T[None].copy()
-    return float(_qualities(log_odds, codes, np.zeros((1, len(codes)), dtype=bool))[0])
+    log_odds = np.log(np.maximum(probabilities, 1e-300)).T[:, None]
+    return float(_qualities(log_odds, codes, np.ones((1, len(codes)), dtype=bool))[0])
 
 
 class BootstrapLDA(UsesGroups, ProbabilityClassifier):
-    """Fit LDA on half of the subjects, score it by Q on the rest, and average with those weights.
+    """Somorjai's robust classifier: a weighted mean of LDAs, each fitted on half of the subjects.
 
-    The halves set the weights, so they validate nothing. After `fit`:
-    coef_, intercept_: log-odds of each later class against the first, at equal priors.
-    coef_std_: the weighted spread of those coefficients over the rounds.
-    quality_: each round's Q.
-    samples_per_feature_: subjects for each feature; Somorjai asks for five to ten.
+    A round's weight is its quality Q on the other half: Cohen's kappa times the root of the
+    crispness. The halves set the weights, so they validate nothing.
+
+    Parameters
+    ----------
+    n_rounds : int
+        The number of half splits. More make the mean steadier.
+    random_state : int, optional
+        Seeds the splits.
+
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray
+        The log-odds of each later class against the first, at equal priors.
+    coef_std_ : ndarray
+        The weighted spread of those coefficients over the rounds.
+    quality_ : ndarray of shape (n_rounds,)
+        Each round's Q.
+    samples_per_feature_ : float
+        Subjects for each feature; Somorjai asks for five to ten.
+
+    Examples
+    --------
+    >>> import msnb
+    >>> iris = msnb.datasets.load("iris")
+    >>> model = BootstrapLDA(200, random_state=0).fit(iris.X, iris.y)
+    >>> model.samples_per_feature_, model.crispness(iris.X) > 0.9
+    (37.5, True)
     """
 
     def __init__(self, n_rounds: int = 10_000, random_state: int | None = None) -> None:
-        self.n_rounds, self.random_state = n_rounds, random_state
+        self.n_rounds = n_rounds
+        self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit and weigh every round.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The training rows and their classes.
+        groups : array-like, optional
+            Each row's subject. A subject's rows fall in the same half.
+
+        Returns
+        -------
+        self
+        """
         check_count("n_rounds", self.n_rounds)
         X, codes = checked_classes(self, X, y)
-        halves = holdout_masks(codes, groups, self.n_rounds, 0.5, self.random_state)
-        (n, p), room = X.shape, halves.sum(axis=1).min() - len(self.classes_)
+        subjects = as_subjects(groups)
+        halves = holdout_masks(codes, subjects, self.n_rounds, 0.5, self.random_state)
+        n, p = X.shape
+        room = halves.sum(axis=1).min() - len(self.classes_)
         if p > room:
             raise NotEstimableError(
                 f"Half of these {n} samples can carry {room} features in LDA, not {p}. "
                 "Select fewer features first."
             )
         centre, scale = standardiser(X)
-        Z = (X - centre) / scale
-        parts = blocks(self.n_rounds, 200_000 // (p * p + n * len(self.classes_)))
-        rounds = [_fit_halves(Z, codes, halves[part]) for part in parts]
+        parts = blocks(self.n_rounds, _BLOCK // (p * p + n * len(self.classes_)))
+        tasks = [halves[part] for part in parts]
+        shared = (X - centre) / scale, codes
+        rounds = run_tasks(_fit_halves, tasks, shared, n_jobs=1, description="Rounds")
         slopes, offsets, self.quality_ = map(np.concatenate, zip(*rounds, strict=True))
+
         weights = self.quality_ if self.quality_.any() else None
         mean = np.average(slopes, 0, weights)
         self.coef_ = mean / scale
         self.coef_std_ = np.sqrt(np.average((slopes - mean) ** 2, 0, weights)) / scale
         self.intercept_ = np.average(offsets, 0, weights) - self.coef_ @ centre
-        self.samples_per_feature_ = len(Subjects(codes, groups)) / p
+        self.samples_per_feature_ = len(Subjects(codes, subjects)) / p
         return self
 
-    def crispness(self, X: Any) -> float:
-        """The share of these rows that get a probability of at least 0.75."""
+    def crispness(self, X: ArrayLike) -> float:
+        """Measure how decided the answers are.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to classify.
+
+        Returns
+        -------
+        float
+            The share of them that get a probability of at least 0.75.
+        """
         return crispness(self.predict_proba(X))
 
     def describe(self) -> str:
+        """Describe the fit.
+
+        Returns
+        -------
+        str
+            The rounds' mean quality, and whether there are enough subjects for each feature.
+        """
         enough = "which meets" if self.samples_per_feature_ >= 5 else "short of"
         return (
             f"{self.n_rounds:,} half splits had a mean quality of {self.quality_.mean():.2f}. "
@@ -74,64 +135,73 @@ class BootstrapLDA(UsesGroups, ProbabilityClassifier):
             "five to ten that a robust classifier needs."
         )
 
-    def _scores(self, X: np.ndarray) -> np.ndarray:
-        return softmax(np.pad(X @ self.coef_.T + self.intercept_, ((0, 0), (1, 0))))
+    def _scores(self, X: Floats) -> Floats:
+        log_odds = X @ self.coef_.T + self.intercept_
+        return softmax(np.column_stack([np.zeros(len(X)), log_odds]), axis=1)
 
 
-def _fit_halves(
-    Z: np.ndarray, codes: np.ndarray, halves: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every round's LDA at once: sums over a half are products with its mask."""
-    stop_if_abandoned()
-    (n, p), masks = Z.shape, halves.astype(float)
-    members = (codes[:, None] == np.arange(codes.max() + 1)).astype(float)
-    counts = masks @ members
-    sums = (masks @ (members[:, :, None] * Z[:, None]).reshape(n, -1)).reshape(len(masks), -1, p)
-    means = sums / counts[:, :, None]
-    scatter = _second_moments(Z, masks) - sums.transpose(0, 2, 1) @ means
-    freedom = counts.sum(axis=1) - members.shape[1]
-    covariance = scatter / freedom[:, None, None] + _RIDGE * np.eye(p)
-    gaps = means[:, 1:] - means[:, :1]
-    slopes = np.linalg.solve(covariance, gaps.transpose(0, 2, 1)).transpose(0, 2, 1)
-    offsets = -(slopes * (means[:, 1:] + means[:, :1])).sum(axis=2) / 2
-    log_odds = np.zeros((*counts.shape, n))
-    log_odds[:, 1:] = (slopes.reshape(-1, p) @ Z.T).reshape(len(masks), -1, n) + offsets[:, :, None]
-    return slopes, offsets, _qualities(log_odds, codes, halves)
+def _fit_halves(halves: Mask, Z: Floats, codes: Integers) -> tuple[Floats, Floats, Floats]:
+    """The slopes, offsets and quality of `LDA("equal")` on each half, all at once."""
+    means, covariances = _moments(halves.astype(float), Z, codes)
+    slopes = _solve(covariances, means)
+    midpoints = (means[:, 1:] + means[:, :1]) / 2
+    offsets = -(slopes * midpoints).sum(axis=2)
+    log_odds = np.zeros((means.shape[1], *halves.shape))
+    log_odds[1:] = slopes.transpose(1, 0, 2) @ Z.T + offsets.T[:, :, None]
+    return slopes, offsets, _qualities(log_odds, codes, ~halves)
 
 
-def _second_moments(Z: np.ndarray, masks: np.ndarray) -> np.ndarray:
+def _moments(masks: Floats, Z: Floats, codes: Integers) -> tuple[Floats, Floats]:
+    """Each half's class means and covariance. A sum over a half is a product with its mask."""
     n, p = Z.shape
-    if p > len(masks):  # wide: the products of all pairs of columns would outweigh the rounds
-        return np.array([(Z.T * mask) @ Z for mask in masks])
-    return (masks @ (Z[:, :, None] * Z[:, None]).reshape(n, -1)).reshape(-1, p, p)
+    members = np.eye(codes.max() + 1)[codes]
+    counts = masks @ members
+    by_class = members[:, :, None] * Z[:, None]
+    sums = np.tensordot(masks, by_class, axes=1)
+    means = sums / counts[:, :, None]
+    if p > len(masks):  # the products of all pairs of columns would outweigh the rounds
+        products = np.array([(Z.T * mask) @ Z for mask in masks])
+    else:
+        products = (masks @ (Z[:, :, None] * Z[:, None]).reshape(n, -1)).reshape(-1, p, p)
+    scatter = products - sums.transpose(0, 2, 1) @ means
+    # What that subtraction leaves of a constant feature is rounding.
+    varies = scatter.diagonal(0, 1, 2) > 1e-12 * products.diagonal(0, 1, 2)
+    scatter[~(varies[:, :, None] & varies[:, None])] = 0
+    freedom = counts.sum(axis=1) - members.shape[1]
+    return means, scatter / freedom[:, None, None]
 
 
-@kernel
-def _qualities(log_odds: np.ndarray, codes: np.ndarray, trained: np.ndarray) -> np.ndarray:
-    n_rounds, n_classes, n = log_odds.shape
-    found, said, true = np.zeros(n_rounds), np.empty(n_classes), np.empty(n_classes)
-    sure = np.log((1 - CRISP) / CRISP)
-    for each in range(n_rounds):
-        said[:] = true[:] = 0
-        tested = right = crisp = 0
-        for row in range(n):
-            if trained[each, row]:
-                continue
-            top, runner_up = 0, -np.inf
-            for code in range(1, n_classes):
-                runner_up = max(runner_up, min(log_odds[each, code, row], log_odds[each, top, row]))
-                top = code if log_odds[each, code, row] > log_odds[each, top, row] else top
-            is_crisp = runner_up - log_odds[each, top, row] <= sure
-            if n_classes > 2 and is_crisp:
-                odds = 0.0
-                for code in range(n_classes):
-                    odds += np.exp(log_odds[each, code, row] - log_odds[each, top, row])
-                is_crisp = odds * CRISP <= 1
-            said[top] += 1
-            true[codes[row]] += 1
-            tested, right, crisp = tested + 1, right + (top == codes[row]), crisp + is_crisp
-        by_luck = 0.0
-        for code in range(n_classes):
-            by_luck += said[code] * true[code] / tested
-        found[each] = max(0.0, (right - by_luck) / (tested - by_luck)) * np.sqrt(crisp / tested)
-    return found
+def _solve(covariances: Floats, means: Floats) -> Floats:
+    """Each round's slopes for the later classes against the first, under LDA's rule."""
+    between = np.ptp(means, axis=1)
+    between[between < 1e-12] = 0  # rounding, on standardised features
+    scale, flat = feature_scales(np.sqrt(covariances.diagonal(0, 1, 2)), between)
+    identity = np.eye(scale.shape[1])
+    correlations = covariances / (scale[:, :, None] * scale[:, None])
+    correlations = np.where(flat[:, :, None] | flat[:, None], identity, correlations)
+    inverses = np.linalg.inv(correlations + 1e-13 * identity)  # so that a singular one cannot raise
+    singular = np.abs(inverses.diagonal(0, 1, 2)).sum(axis=1) >= 1 / COLLINEAR
+    if singular.any():
+        variances, vectors = np.linalg.eigh(correlations[singular])
+        variances[variances <= COLLINEAR] = np.inf
+        inverses[singular] = vectors / variances[:, None] @ vectors.transpose(0, 2, 1)
+    gaps = (means[:, 1:] - means[:, :1]) / scale[:, None]
+    return gaps @ inverses / scale[:, None]
+
+
+def _qualities(log_odds: Floats, codes: Integers, tested: Mask) -> Floats:
+    """Each round's Q on the rows that it tests, from log-odds by class, round and row."""
+    top = log_odds.max(axis=0)
+    is_crisp = np.exp(log_odds - top).sum(axis=0) * CRISP <= 1
+    n_tested = np.count_nonzero(tested, axis=1)
+    right = np.zeros(len(tested))
+    by_luck = np.zeros(len(tested))
+    undecided = tested.copy()
+    for code, own in enumerate(log_odds):
+        said = undecided & (own == top)
+        undecided &= ~said
+        is_member = codes == code
+        right += said[:, is_member].sum(axis=1)
+        by_luck += said.sum(axis=1) * tested[:, is_member].sum(axis=1) / n_tested
+    kappa = (right - by_luck) / (n_tested - by_luck)
+    return np.maximum(kappa, 0) * np.sqrt((is_crisp & tested).sum(axis=1) / n_tested)

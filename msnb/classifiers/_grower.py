@@ -7,7 +7,6 @@ row's rank and reading the bits back, so that nothing is sorted again.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from msnb._jit import kernel
 
@@ -189,7 +188,9 @@ def _order(
     for index in range(len(bits)):
         word, bits[index] = bits[index], 0
         while word:
-            in_order[count] = np.uint64(64 * index) + trailing_zeros(word)  # type: ignore[call-arg]
+            in_order[count] = np.uint64(64 * index) + np.uint64(
+                (np.float64(word & (~word + np.uint64(1))).view(np.int64) >> 52) - 1023
+            )
             word &= word - np.uint64(1)
             count += np.uint64(1)
 

@@ -1,18 +1,19 @@
 """Two-class classification as regression."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
+from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from msnb._fitting import TwoClasses, UsesGroups, checked_classes
+from msnb._fitting import Floats, TwoClasses, UsesGroups, as_subjects, checked_classes
 from msnb.classifiers._base import MarginClassifier, out_of_fold_scores
 from msnb.classifiers._discriminants import ShrinkageLDA
 from msnb.splits import kfold_splits
 
 
-def linear_regressor(robust: bool) -> Any:
+def linear_regressor(robust: bool) -> Pipeline:
     """Least squares, or Huber's loss, under which a wild row loses its pull."""
     from sklearn.linear_model import HuberRegressor, LinearRegression
 
@@ -22,22 +23,50 @@ def linear_regressor(robust: bool) -> Any:
 
 
 class RegressionClassifier(TwoClasses, UsesGroups, MarginClassifier):
-    """Regress on labels of -1 and +1. Least squares gives LDA's direction.
+    """Regression on labels of -1 and +1, after Somorjai. Least squares gives LDA's direction.
 
-    robust: use Huber's loss; `residuals_` then exposes rows that do not fit their label.
-    fuzzy: soften each label halfway towards its out-of-fold probability before regressing.
+    Parameters
+    ----------
+    robust : bool
+        Use Huber's loss, so that a wrongly labelled row loses its pull.
+    fuzzy : bool
+        First soften each label halfway towards its out-of-fold probability.
+    random_state : int, optional
+        Seeds those folds.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        The slopes, in the features' own units.
+    targets_, residuals_ : ndarray of shape (n_samples,)
+        What was regressed on, and what is left of it. A large residual exposes a doubtful label.
     """
 
     def __init__(
         self, robust: bool = False, fuzzy: bool = False, random_state: int | None = None
     ) -> None:
-        self.robust, self.fuzzy, self.random_state = robust, fuzzy, random_state
+        self.robust = robust
+        self.fuzzy = fuzzy
+        self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the regression, and put the threshold midway between the classes.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The training rows and their two classes.
+        groups : array-like, optional
+            Each row's subject. A subject's rows fall in the same fold.
+
+        Returns
+        -------
+        self
+        """
         X, codes = checked_classes(self, X, y)
         membership = codes.astype(float)
         if self.fuzzy:
-            folds = kfold_splits(codes, groups, 5, self.random_state)
+            folds = kfold_splits(codes, as_subjects(groups), 5, self.random_state)
             membership += out_of_fold_scores(ShrinkageLDA(), X, codes, groups, folds)[:, 1]
             membership /= 2
         self.targets_ = 2 * membership - 1
@@ -50,6 +79,6 @@ class RegressionClassifier(TwoClasses, UsesGroups, MarginClassifier):
         self.threshold_ = (middle(fitted[codes == 0]) + middle(fitted[codes == 1])) / 2
         return self
 
-    def _scores(self, X: np.ndarray) -> np.ndarray:
+    def _scores(self, X: Floats) -> Floats:
         margins = self.regressor_.predict(X) - self.threshold_
         return np.column_stack([-margins, margins]) / 2

@@ -89,7 +89,9 @@ def test_boosting_does_not_stall_on_four_easy_classes(srbct):
     assert errors["ours"] < errors["SAMME"] - 0.15
 
 
-@pytest.mark.parametrize("name", sorted({*ours.WU_CLASSIFIERS, "shrinkage-lda"} - {"qda"}))
+@pytest.mark.parametrize(
+    "name", sorted({*ours.WU_CLASSIFIERS, "shrinkage-lda", "plsda", "elastic-net"} - {"qda"})
+)
 def test_constant_copied_and_tied_features_do_no_harm(shifted, name):
     data = shifted(p=4, effect=5)
     X = np.column_stack([data.X.round(), data.X[:, 0].round(), np.full(40, 0.1)])
