@@ -108,7 +108,7 @@ def _between(mask: np.ndarray) -> np.ndarray:
 def _is_bookkeeping(heading: str, column: np.ndarray) -> bool:
     """Whether heading and values agree on a label, a name, a technical or a design column."""
     known, said, role = column[~np.isnan(column)], words(heading), role_of(heading)
-    whole = bool((known % 1 == 0).all())
+    whole = bool((np.floor(known) == known).all())
     if whole and len(known) >= 8 and (np.diff(np.sort(known)) == 1).all():
         return True  # a running number
     if role == "label":  # 'Y' may be yttrium

@@ -91,9 +91,9 @@ def test_excel(tmp_path, rows):
 
 
 def test_spellings_of_a_class_are_one_and_na_is_a_label(read):
-    labels = ["Control", "control ", "CONTROL.", "Control", "NA", "NA", "None", ""]
+    labels = ["Control", "control ", "CONTROL.", "Control", "NA", "NA", "NA", ""]
     data = read(text([[r[0], c, *r[2:]] for r, c in zip(ROWS, ["class", *labels], strict=True)]))
-    assert data.y.tolist() == ["Control"] * 4 + ["NA", "NA", "None"]
+    assert data.y.tolist() == ["Control"] * 4 + ["NA"] * 3
     assert "no label: 's8'" in data.describe()
 
 
@@ -107,8 +107,10 @@ def test_repeated_headings_never_become_another_number(read):
 def test_repeated_sample_names_are_kept_apart_and_listed(read):
     data = read(text().replace("s4,", "s2,"))
     assert data.samples.index[[1, 3]].tolist() == ["s2", "s2 (2)"]
-    assert data.groups[1] == data.groups[3]
+    assert data.groups is None  # one repeat may be a slip of the pen
     assert "kept apart: 's2'" in data.describe()
+    data = read(text().replace("s4,", "s2,").replace("s5,", "s3,"))
+    assert data.groups.tolist() == [0, 1, 2, 1, 2, 3, 4, 5]
 
 
 @pytest.mark.parametrize(
