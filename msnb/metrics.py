@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from msnb.splits import subject_means
 
 __all__ = [
-    "Estimate", "auc", "balanced_error", "class_errors", "delong", "effective_subjects",
-    "mean_auc", "midranks", "newcombe", "pair_aucs", "wilson",
+    "Estimate", "auc", "balanced_error", "class_errors", "confusion_counts", "delong",
+    "effective_subjects", "mean_auc", "midranks", "newcombe", "pair_aucs", "roc_curve", "wilson",
 ]  # fmt: skip
 
 Floats = NDArray[np.float64]
@@ -76,6 +76,25 @@ def balanced_error(answers: ArrayLike, codes: ArrayLike) -> Floats:
     return np.nanmean(class_errors(answers, codes), axis=-1)
 
 
+def confusion_counts(answers: ArrayLike, codes: ArrayLike, n_classes: int) -> NDArray[np.int_]:
+    """How many samples of each true class (rows) were given each class (columns).
+
+    Parameters
+    ----------
+    answers, codes : array of shape (n_samples,)
+        The predicted and the true codes.
+    n_classes : int
+        How many classes there are.
+
+    Returns
+    -------
+    array of shape (n_classes, n_classes)
+    """
+    counts = np.zeros((n_classes, n_classes), dtype=int)
+    np.add.at(counts, (np.asarray(codes), np.asarray(answers)), 1)
+    return counts
+
+
 def midranks(values: ArrayLike) -> Floats:
     """Ranks from 1 along the last axis, as `scipy.stats.rankdata` gives without its slow import.
 
@@ -128,6 +147,34 @@ def auc(scores: ArrayLike, is_positive: ArrayLike) -> Floats:
     rank_sum = np.where(is_positive, midranks(scores), 0).sum(axis=-1)
     with np.errstate(invalid="ignore"):
         return (rank_sum - n_positive * (n_positive + 1) / 2) / (n_positive * n_negative)
+
+
+def roc_curve(scores: ArrayLike, is_positive: ArrayLike, false_positive_rates: ArrayLike) -> Floats:
+    """The height of the ROC curve at given places, so that several curves can be averaged.
+
+    Parameters
+    ----------
+    scores, is_positive : array of shape (n_samples,)
+        As for `auc`. Both classes must be present.
+    false_positive_rates : array
+        Each is one minus a specificity.
+
+    Returns
+    -------
+    array
+        The sensitivity at each rate.
+
+    Examples
+    --------
+    >>> roc_curve([0.1, 0.4, 0.35, 0.8], [False, False, True, True], [0, 0.5])
+    array([0.5, 1. ])
+    """
+    is_positive = np.asarray(is_positive, dtype=bool)
+    level = np.unique_inverse(-np.asarray(scores))[1] + 1  # the curve starts at level 0
+    hits = np.bincount(level, is_positive).cumsum()
+    false_alarms = np.bincount(level, ~is_positive).cumsum()
+    rates = np.asarray(false_positive_rates, dtype=float)
+    return np.interp(rates, false_alarms / false_alarms[-1], hits / hits[-1])
 
 
 def pair_aucs(scores: ArrayLike, codes: ArrayLike) -> Floats:

@@ -10,6 +10,11 @@ from numpy.typing import ArrayLike
 
 from msnb._errors import InputError, NotEstimableError, check_count, listing
 
+__all__ = [
+    "bootstrap_splits", "holdout_splits", "kfold_splits", "permutation_p_value", "permute_labels",
+    "subject_means",
+]  # fmt: skip
+
 Split = tuple[np.ndarray, np.ndarray]
 Seed = int | np.random.Generator | None
 
@@ -21,9 +26,7 @@ class Subjects:
 
     def __init__(self, y: np.ndarray, groups: np.ndarray | None = None) -> None:
         self.classes, self.codes = np.unique(y, return_inverse=True)
-        self.of_row = (
-            np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        )
+        self.of_row = np.arange(len(y)) if groups is None else np.unique_inverse(groups)[1]
         self.carries = np.zeros((self.of_row.max() + 1, len(self.classes)), dtype=bool)
         self.carries[self.of_row, self.codes] = True
 
@@ -32,6 +35,7 @@ class Subjects:
 
     @property
     def per_class(self) -> np.ndarray:
+        """How many subjects carry each class."""
         return self.carries.sum(axis=0)
 
     def strata(self) -> list[np.ndarray]:
@@ -60,7 +64,8 @@ class Subjects:
 
     def draw(self, count: int, draw_copies: Callable[[int], np.ndarray]) -> np.ndarray:
         """How often each row is trained on, in `count` draws that put every class on both sides."""
-        copies, carries = draw_copies(count), self.carries.astype(np.float32)
+        copies = draw_copies(count)
+        carries = self.carries.astype(np.float32)
         pending = np.arange(count)
         for _ in range(_MOST_DRAWS):
             trained = (copies[pending] > 0) @ carries
@@ -81,7 +86,8 @@ def holdout_masks(
     check_count("n_splits", n_splits)
     if not 0 < test_size < 1:
         raise InputError(f"test_size is a share between 0 and 1, not {test_size!r}.")
-    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects = Subjects(y, groups)
+    rng = np.random.default_rng(random_state)
     subjects.require(2, "a split")
 
     def draw_copies(count: int) -> np.ndarray:
@@ -89,8 +95,10 @@ def holdout_masks(
         for members in subjects.strata():
             draws = rng.random((count, len(members)))
             n_test = min(max(round(len(members) * test_size), 1), len(members) - 1)
-            # A lone subject, such as the only one with two labels, takes its turn on each side.
-            trains[:, members] = draws >= (np.sort(draws)[:, [n_test]] if n_test else test_size)
+            if n_test:
+                trains[:, members] = draws >= np.sort(draws)[:, [n_test]]
+            else:  # a lone subject, such as the only one with two labels, takes turns on each side
+                trains[:, members] = draws >= test_size
         return trains
 
     return subjects.draw(n_splits, draw_copies)
@@ -103,19 +111,63 @@ def holdout_splits(
     test_size: float = 1 / 3,
     random_state: Seed = 0,
 ) -> list[Split]:
-    """Stratified (train, test) row positions, holding out a share of the subjects."""
+    """Stratified random splits, each of which holds out a share of the subjects.
+
+    Parameters
+    ----------
+    y : array
+        Each row's class.
+    groups : array or None
+        Each row's subject.
+    n_splits : int
+        How many to draw.
+    test_size : float
+        The share of each class's subjects to hold out; at least one is on each side.
+    random_state : int, Generator or None
+        Seeds the draw.
+
+    Returns
+    -------
+    list of (train, test)
+        Row positions.
+
+    Examples
+    --------
+    >>> train, test = holdout_splits(np.repeat(["a", "b"], 6), groups=np.arange(12) // 2)[0]
+    >>> len(train), len(test)
+    (8, 4)
+    """
     return _as_splits(holdout_masks(y, groups, n_splits, test_size, random_state))
 
 
 def kfold_splits(
     y: np.ndarray, groups: np.ndarray | None = None, n_folds: int = 5, random_state: Seed = 0
 ) -> list[Split]:
-    """Stratified folds that hold each subject out once; fewer if there are fewer subjects."""
+    """Stratified folds that hold each subject out once.
+
+    Parameters
+    ----------
+    y : array
+        Each row's class.
+    groups : array or None
+        Each row's subject.
+    n_folds : int
+        How many; fewer if there are fewer subjects.
+    random_state : int, Generator or None
+        Seeds the draw.
+
+    Returns
+    -------
+    list of (train, test)
+        Row positions.
+    """
     check_count("n_folds", n_folds, least=2)
-    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects = Subjects(y, groups)
+    rng = np.random.default_rng(random_state)
     subjects.require(2, "cross-validation")
     n_folds = min(n_folds, len(subjects))
-    fold, strata = np.empty(len(subjects), dtype=int), subjects.strata()
+    fold = np.empty(len(subjects), dtype=int)
+    strata = subjects.strata()
     for _ in range(_MOST_DRAWS):
         order = np.concatenate([rng.permutation(strata[i]) for i in rng.permutation(len(strata))])
         fold[order] = np.arange(len(subjects)) % n_folds
@@ -130,7 +182,8 @@ def bootstrap_counts(
 ) -> np.ndarray:
     """A row for each stratified bootstrap sample of subjects: how often it draws each row."""
     check_count("n_splits", n_splits)
-    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    subjects = Subjects(y, groups)
+    rng = np.random.default_rng(random_state)
     subjects.require(2, "the bootstrap")
 
     def draw_copies(count: int) -> np.ndarray:
@@ -146,7 +199,24 @@ def bootstrap_counts(
 def bootstrap_splits(
     y: np.ndarray, groups: np.ndarray | None = None, n_splits: int = 50, random_state: Seed = 0
 ) -> list[Split]:
-    """Subjects drawn with replacement within each class, and those that were not drawn."""
+    """Subjects drawn with replacement within each class, and those that were not drawn.
+
+    Parameters
+    ----------
+    y : array
+        Each row's class.
+    groups : array or None
+        Each row's subject.
+    n_splits : int
+        How many bootstrap samples to draw.
+    random_state : int, Generator or None
+        Seeds the draw.
+
+    Returns
+    -------
+    list of (train, test)
+        Row positions. A row is in `train` as often as its subject was drawn.
+    """
     return _as_splits(bootstrap_counts(y, groups, n_splits, random_state))
 
 
@@ -170,9 +240,13 @@ def checked_splits(
                 f"Split {number} has a subject on both sides. Hold whole subjects out, as the "
                 "functions of msnb.splits do."
             )
-        if len(untrained := np.setdiff1d(subjects.classes, y[train])) or not len(test):
-            lack = f"training row of {listing(untrained)}" if len(untrained) else "held-out row"
-            raise NotEstimableError(f"Split {number} has no {lack}. Leave that split out.")
+        untrained = np.setdiff1d(subjects.classes, y[train])
+        if len(untrained):
+            raise NotEstimableError(
+                f"Split {number} has no training row of {listing(untrained)}. Leave that split out."
+            )
+        if not len(test):
+            raise NotEstimableError(f"Split {number} has no held-out row. Leave that split out.")
         untested[subjects.codes[test]] = False
         checked.append((train, np.unique(test)))
     if untested.any():
@@ -189,8 +263,24 @@ def _as_splits(copies: np.ndarray) -> list[Split]:
 def permute_labels(
     y: np.ndarray, groups: np.ndarray | None = None, random_state: Seed = 0
 ) -> np.ndarray:
-    """Move labels between whole subjects; a subject with several labels swaps its own."""
-    subjects, rng = Subjects(y, groups), np.random.default_rng(random_state)
+    """Move labels between whole subjects; a subject with several labels swaps its own.
+
+    Parameters
+    ----------
+    y : array
+        Each row's class.
+    groups : array or None
+        Each row's subject.
+    random_state : int, Generator or None
+        Seeds the draw.
+
+    Returns
+    -------
+    array
+        Each row's new class.
+    """
+    subjects = Subjects(y, groups)
+    rng = np.random.default_rng(random_state)
     relabel = np.tile(np.arange(len(subjects.classes)), (len(subjects), 1))
     has_one = subjects.carries.sum(axis=1) == 1
     relabel[has_one] = rng.permutation(subjects.carries[has_one].argmax(axis=1))[:, None]
@@ -201,14 +291,41 @@ def permute_labels(
 
 
 def permutation_p_value(as_good: np.ndarray) -> float:
-    """The p-value from whether each permutation did as well as the real labels, or better."""
+    """The p-value of a permutation test, which counts the real labels as one of them.
+
+    Parameters
+    ----------
+    as_good : boolean array
+        Whether each permutation did as well as the real labels, or better.
+
+    Returns
+    -------
+    float
+    """
     return (1 + int(np.sum(as_good))) / (1 + len(as_good))
 
 
 def subject_means(
     X: np.ndarray, y: np.ndarray, groups: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One mean row for each subject and class, and the position of the first row behind each."""
+    """Average each subject's replicates within each class.
+
+    Parameters
+    ----------
+    X : array
+        The rows.
+    y : array
+        Each row's class.
+    groups : array or None
+        Each row's subject.
+
+    Returns
+    -------
+    means : array
+        A row for each subject and class, in order of appearance.
+    first_rows : array
+        The position in `X` of the first row behind each.
+    """
     subjects = Subjects(y, groups)
     unit = subjects.of_row * len(subjects.classes) + subjects.codes
     _, first, sizes = np.unique(unit, return_index=True, return_counts=True)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score, roc_curve
 
 from msnb import metrics
 
@@ -32,6 +32,14 @@ def test_the_mean_over_pairs_equals_scikit_learn():
     scores = np.random.default_rng(0).dirichlet(np.ones(4), len(codes))
     expected = roc_auc_score(codes, scores, multi_class="ovo")
     assert metrics.mean_auc(scores, codes) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_the_roc_curve_equals_scikit_learn(decimals):
+    scores, codes = cohort((20, 13), 1, 0, decimals)
+    rates = np.linspace(0, 1, 101)
+    expected = np.interp(rates, *roc_curve(codes, scores)[:2])
+    assert metrics.roc_curve(scores, codes, rates) == pytest.approx(expected)
 
 
 def test_delong_equals_proc(run_r):

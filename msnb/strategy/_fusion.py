@@ -1,11 +1,14 @@
 """Classifier fusion by stacking."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from msnb._errors import InputError
@@ -24,36 +27,80 @@ from msnb.splits import kfold_splits
 
 
 class Fusion(UsesGroups, ProbabilityClassifier):
-    """Train a `final` classifier on the members' out-of-fold probabilities, L (C - 1) columns.
+    """Train a classifier on the out-of-fold probabilities of others (Somorjai's slide 17).
 
-    Given `max_error`, the first member stands alone if, out of fold, its balanced error is within
-    that and its crispness is at least `min_crispness`. After `fit`, `fused_` says which happened,
-    and `first_error_` and `first_crispness_` say why.
+    Parameters
+    ----------
+    estimators : sequence of names or estimators
+        The members. Each hands on its probabilities of every class but the first.
+    final : name or estimator, optional
+        Combines them. By default a logistic regression that weighs the classes equally.
+    n_folds : int
+        Folds of whole subjects, for the members' probabilities.
+    max_error : float, optional
+        If given, the first member stands alone where its out-of-fold balanced error is within
+        this and it is crisp enough.
+    min_crispness : float
+        The share of rows about which that member must be confident.
+    random_state : int, optional
+        Seeds the folds and the members.
+
+    Attributes
+    ----------
+    fused_ : bool
+        False if the first member stands alone.
+    first_error_, first_crispness_ : float
+        That member's figures, out of fold.
+
+    Examples
+    --------
+    >>> import msnb
+    >>> iris = msnb.datasets.load("iris")
+    >>> Fusion(["lda", "knn"], max_error=0.1, random_state=0).fit(iris.X, iris.y).fused_
+    False
     """
 
     def __init__(
         self,
-        estimators: Any = ("shrinkage-lda", "forest", "svm"),
-        final: Any = None,
+        estimators: Sequence[str | BaseEstimator] = ("shrinkage-lda", "forest", "svm"),
+        final: str | BaseEstimator | None = None,
         n_folds: int = 5,
         max_error: float | None = None,
         min_crispness: float = 0.8,
         random_state: int | None = None,
     ) -> None:
-        self.estimators, self.final, self.n_folds = estimators, final, n_folds
-        self.max_error, self.min_crispness = max_error, min_crispness
+        self.estimators = estimators
+        self.final = final
+        self.n_folds = n_folds
+        self.max_error = max_error
+        self.min_crispness = min_crispness
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Try the first member out of fold, and fuse it with the others if need be.
+
+        Parameters
+        ----------
+        X, y : array
+            The training rows and their classes.
+        groups : array, optional
+            Each row's subject, which inner splits keep whole.
+
+        Returns
+        -------
+        self
+        """
         if not len(self.estimators):
             raise InputError("Fusion needs at least one member.")
         X, codes = checked_classes(self, X, y)
-        seed, *seeds = task_seeds(self.random_state, 1 + len(self.estimators))
+        subjects = None if groups is None else np.asarray(groups)
+        seed, *member_seeds = task_seeds(self.random_state, 1 + len(self.estimators))
         members = [
-            seeded(make_classifier(e), s) for e, s in zip(self.estimators, seeds, strict=True)
+            seeded(make_classifier(member), member_seed)
+            for member, member_seed in zip(self.estimators, member_seeds, strict=True)
         ]
-        folds = kfold_splits(codes, groups, self.n_folds, seed)
-        first = out_of_fold_scores(members[0], X, codes, groups, folds)
+        folds = kfold_splits(codes, subjects, self.n_folds, seed)
+        first = out_of_fold_scores(members[0], X, codes, subjects, folds)
         self.first_error_ = float(balanced_error(first.argmax(axis=1), codes))
         self.first_crispness_ = crispness(first)
         self.fused_ = (
@@ -63,13 +110,13 @@ class Fusion(UsesGroups, ProbabilityClassifier):
             or not hasattr(members[0], "predict_proba")
         )
         if self.fused_:
-            scores = [first, *(out_of_fold_scores(m, X, codes, groups, folds) for m in members[1:])]
-            final = _default_final() if self.final is None else self.final
+            others = [out_of_fold_scores(each, X, codes, subjects, folds) for each in members[1:]]
+            final = _default_final() if self.final is None else make_classifier(self.final)
             self.final_ = fit_clone(
-                seeded(make_classifier(final), seed), _stacked(scores), codes, groups
+                seeded(final, seed), _stacked([first, *others]), codes, subjects
             )
         used = members if self.fused_ else members[:1]
-        self.estimators_ = [fit_clone(member, X, codes, groups) for member in used]
+        self.estimators_ = [fit_clone(member, X, codes, subjects) for member in used]
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
@@ -77,13 +124,13 @@ class Fusion(UsesGroups, ProbabilityClassifier):
         return probabilities(self.final_, _stacked(scores)) if self.fused_ else scores[0]
 
 
-def probabilities(model: Any, X: np.ndarray) -> np.ndarray:
+def probabilities(model: BaseEstimator, X: np.ndarray) -> np.ndarray:
     """A fitted classifier's probabilities, or its margins squashed to look like them."""
     scores = predict_with_scores(model, X)[1]
     return scores if hasattr(model, "predict_proba") else softmax(scores)
 
 
-def _default_final() -> Any:
+def _default_final() -> Pipeline:
     # Probabilities span so little that the default penalty would flatten the fit.
     stretch = FunctionTransformer(partial(np.multiply, np.sqrt(10)))
     return make_pipeline(stretch, LogisticRegression(class_weight="balanced", max_iter=1000))

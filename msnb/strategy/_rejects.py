@@ -1,9 +1,11 @@
 """Open classification: a classifier that may decline to answer."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from msnb._errors import InputError
 from msnb._fitting import UsesGroups, checked_classes, checked_rows, fit_clone, seeded
@@ -36,30 +38,76 @@ def reject_reasons(too_far: np.ndarray, unsure: np.ndarray) -> np.ndarray:
 
 
 class RejectClassifier(UsesGroups, ProbabilityClassifier):
-    """A classifier on the top `n_features`, with rejects for distance and for ambiguity.
+    """A classifier that may reject a row for distance or for ambiguity (Somorjai's slides 20-22).
 
-    A row is too far if it is further from every class than the `quantile` of training rows are when
-    left out of selection and fitting. It is ambiguous if no probability reaches `min_probability`.
     `predict` always names a class; `decide` gives the rejects too.
+
+    Parameters
+    ----------
+    estimator : name or estimator
+        Fitted on the top features.
+    n_features : int
+        How many features it reads and distances are measured in.
+    ranker : str
+        One of `msnb.selection.RANKERS`.
+    quantile : float
+        A row is too far if it is further from every class than this share of training rows are
+        when left out of selection and fitting. Raising it rejects fewer.
+    min_probability : float
+        A row is ambiguous if no class reaches this. Raising it rejects more.
+    random_state : int, optional
+        Seeds the ranker and the estimator.
+
+    Attributes
+    ----------
+    left_out_distances_ : array
+        Each training row's distance when it was left out.
+    max_distance_ : float
+        Their `quantile`.
+
+    Examples
+    --------
+    >>> import msnb
+    >>> iris = msnb.datasets.load("iris")
+    >>> model = RejectClassifier().fit(iris.X, iris.y)
+    >>> model.decide([iris.X[0], iris.X[0] * 10])["reject"].tolist()
+    ['', 'distance']
     """
 
     def __init__(
         self,
-        estimator: Any = "shrinkage-lda",
+        estimator: str | BaseEstimator = "shrinkage-lda",
         n_features: int = 30,
         ranker: str = "welch",
         quantile: float = 0.95,
         min_probability: float = CRISP,
         random_state: int | None = None,
     ) -> None:
-        self.estimator, self.n_features, self.ranker = estimator, n_features, ranker
-        self.quantile, self.min_probability = quantile, min_probability
+        self.estimator = estimator
+        self.n_features = n_features
+        self.ranker = ranker
+        self.quantile = quantile
+        self.min_probability = min_probability
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the classifier, and learn how far from their classes new rows usually lie.
+
+        Parameters
+        ----------
+        X, y : array
+            The training rows and their classes.
+        groups : array, optional
+            Each row's subject, which inner splits keep whole.
+
+        Returns
+        -------
+        self
+        """
         if not (0 <= self.quantile <= 1 and 0 <= self.min_probability <= 1):
             raise InputError("quantile and min_probability lie between 0 and 1.")
         X, codes = checked_classes(self, X, y)
+        subjects = None if groups is None else np.asarray(groups)
         seed = task_seeds(self.random_state, 1)[0]
 
         def neighbourhood(rows: np.ndarray) -> Neighbourhood:
@@ -69,40 +117,56 @@ class RejectClassifier(UsesGroups, ProbabilityClassifier):
 
         self.left_out_distances_ = out_of_fold(
             lambda train, test: neighbourhood(train).distances(X[test]),
-            kfold_splits(codes, groups, _MOST_FOLDS, 0),
+            kfold_splits(codes, subjects, _MOST_FOLDS, 0),
         )
         self.max_distance_ = float(np.quantile(self.left_out_distances_, self.quantile))
         self.neighbourhood_ = neighbourhood(np.arange(len(X)))
         model = seeded(make_classifier(self.estimator), seed)
-        self.estimator_ = fit_clone(model, X[:, self.neighbourhood_.columns], codes, groups)
+        self.estimator_ = fit_clone(model, X[:, self.neighbourhood_.columns], codes, subjects)
         return self
 
-    def decide(self, X: Any) -> pd.DataFrame:
-        """Each row's likeliest class, its probability, its distance, and any `reject`."""
+    def decide(self, X: ArrayLike) -> pd.DataFrame:
+        """Answer for each row, and say where the answer should not be used.
+
+        Parameters
+        ----------
+        X : array
+            The rows to classify.
+
+        Returns
+        -------
+        DataFrame
+            The `answer`, its `probability`, the `distance` to the nearest class, and the `reject`:
+            "distance", "ambiguity" or "".
+        """
         scores = self.class_scores(X)
-        top, distances = scores.max(axis=1), self.neighbourhood_.distances(checked_rows(self, X))
+        top = scores.max(axis=1)
+        distances = self.neighbourhood_.distances(checked_rows(self, X))
+        reasons = reject_reasons(distances > self.max_distance_, top < self.min_probability)
+        answers = self.classes_[scores.argmax(axis=1)]
         return pd.DataFrame(
-            {
-                "answer": self.classes_[scores.argmax(axis=1)],
-                "probability": top,
-                "distance": distances,
-                "reject": reject_reasons(
-                    distances > self.max_distance_, top < self.min_probability
-                ),
-            }
+            {"answer": answers, "probability": top, "distance": distances, "reject": reasons}
         )
 
-    def reject_curve(self, X: Any, y: Any) -> pd.DataFrame:
-        """The error among accepted rows as each rule, alone, rejects more of these held-out rows.
+    def reject_curve(self, X: ArrayLike, y: ArrayLike) -> pd.DataFrame:
+        """The error among accepted rows as each rule, alone, rejects more of them.
 
-        A row of a class that was never trained on is an error whenever it is accepted.
+        Parameters
+        ----------
+        X, y : array
+            Held-out rows and their classes. A row of a class that was never trained on is an
+            error whenever it is accepted.
+
+        Returns
+        -------
+        DataFrame
+            For each `rule` and `threshold`, the share `rejected` and the `error` of the rest.
         """
-        decided, curves = self.decide(X), []
+        decided = self.decide(X)
         wrong = decided["answer"].to_numpy() != np.asarray(y)
-        for rule, doubt in [
-            ("distance", decided["distance"]),
-            ("ambiguity", -decided["probability"]),
-        ]:
+        doubts = {"distance": decided["distance"], "ambiguity": -decided["probability"]}
+        curves = []
+        for rule, doubt in doubts.items():
             accepted = pd.Series(wrong).groupby(doubt.to_numpy()).agg(["sum", "size"]).cumsum()
             curve = {
                 "rule": rule,

@@ -6,10 +6,10 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_curve
 
 from msnb._errors import NotEstimableError, check_choice
 from msnb._results import Result
+from msnb.metrics import confusion_counts, roc_curve
 from msnb.splits import Split, bootstrap_counts
 from msnb.validation._held_out import HeldOut, SplitScores
 from msnb.validation._intervals import auc_interval, difference_p_value, mean_interval
@@ -42,8 +42,8 @@ class Comparison(Result):
 
     errors: pd.DataFrame
     summary: pd.DataFrame
-    classes: tuple
-    study_classes: tuple
+    classes: tuple[object, ...]
+    study_classes: tuple[object, ...]
     design: str
     notes: list[str]
     _names: pd.Index
@@ -128,20 +128,51 @@ class Comparison(Result):
         return " ".join([sentence, *self.failures, *self.notes])
 
     def table(self, measure: str = "balanced_error") -> pd.DataFrame:
-        """One column of the summary, the `measure`, for classifiers by feature counts."""
+        """One measure, for classifiers (rows) by feature counts.
+
+        Parameters
+        ----------
+        measure : str
+            A column of `summary`.
+
+        Returns
+        -------
+        DataFrame
+        """
+        check_choice("measure", measure, self.summary.columns[2:])
         table = self.summary.pivot(index="classifier", columns="n_features", values=measure)
         return table.loc[self.summary["classifier"].unique()]
 
     def held_out(
         self, classifier: str | None = None, n_features: int | None = None
     ) -> list[SplitScores]:
-        """For each split, its rows and the cell's answers and scores for those held out."""
+        """For each split, its rows and the cell's answers and scores for those held out.
+
+        Parameters
+        ----------
+        classifier, n_features : optional
+            The cell; by default the best.
+
+        Returns
+        -------
+        list of SplitScores
+        """
         return self._held_out.of_cell(self._position(classifier, n_features))
 
     def paired(self, classifier: str | None = None, n_features: int | None = None) -> pd.DataFrame:
         """Each cell's balanced error minus this cell's, split by split, by the corrected t-test.
 
         The p-values are not adjusted for the number of cells, or for picking the reference.
+
+        Parameters
+        ----------
+        classifier, n_features : optional
+            The cell; by default the best.
+
+        Returns
+        -------
+        DataFrame
+            For each cell: `difference`, `low`, `high` and `p_value`.
         """
         errors = self.errors["balanced_error"].to_numpy().reshape(len(self.summary), -1).T
         gaps = errors - errors[:, [self._row(classifier, n_features)]]
@@ -155,7 +186,18 @@ class Comparison(Result):
     def pair_aucs(
         self, classifier: str | None = None, n_features: int | None = None
     ) -> pd.DataFrame:
-        """For each pair of classes, `first` and `second`, its `auc`, `auc_low` and `auc_high`."""
+        """How well each pair of classes is told apart.
+
+        Parameters
+        ----------
+        classifier, n_features : optional
+            The cell; by default the best.
+
+        Returns
+        -------
+        DataFrame
+            `first`, `second`, `auc`, `auc_low` and `auc_high`.
+        """
         areas = self._held_out.pair_aucs[:, self._position(classifier, n_features)]
         sizes = self._held_out.subjects.per_class
         rows = []
@@ -165,7 +207,18 @@ class Comparison(Result):
         return pd.DataFrame(rows, columns=["first", "second", "auc", "auc_low", "auc_high"])
 
     def roc(self, classifier: str | None = None, n_features: int | None = None) -> pd.DataFrame:
-        """The mean ROC curve over splits, of each class against the rest."""
+        """The mean ROC curve over splits, of each class against the rest.
+
+        Parameters
+        ----------
+        classifier, n_features : optional
+            The cell; by default the best.
+
+        Returns
+        -------
+        DataFrame
+            `class`, `false_positive_rate` in steps of 0.01, and `sensitivity`.
+        """
         grid = np.linspace(0, 1, 101)
         splits = self.held_out(classifier, n_features)
         pooled = self.mean_scores(classifier, n_features).to_numpy()
@@ -176,7 +229,7 @@ class Comparison(Result):
             parts = [part for part in parts if part[0].any() and not part[0].all()]
             if not parts:  # no split holds it out beside another class
                 parts = [(self._held_out.codes[tested] == code, pooled[tested, code])]
-            heights = [np.interp(grid, *roc_curve(*part)[:2]) for part in parts]
+            heights = [roc_curve(scores, is_own, grid) for is_own, scores in parts]
             curve = {"false_positive_rate": grid, "sensitivity": np.mean(heights, axis=0)}
             curves.append(pd.DataFrame({"class": self.classes[code], **curve}))
         return pd.concat(curves, ignore_index=True)
@@ -184,17 +237,42 @@ class Comparison(Result):
     def confusion(
         self, classifier: str | None = None, n_features: int | None = None
     ) -> pd.DataFrame:
-        """Of each true class (rows), the share of held-out answers that went to each class."""
-        counts = np.zeros((len(self.classes), len(self.classes)))
-        for split in self.held_out(classifier, n_features):
-            np.add.at(counts, (split.truth, split.answers), 1)
+        """Of each true class (rows), the share of held-out answers that went to each class.
+
+        Parameters
+        ----------
+        classifier, n_features : optional
+            The cell; by default the best.
+
+        Returns
+        -------
+        DataFrame
+        """
+        counts = np.sum(
+            [
+                confusion_counts(split.answers, split.truth, len(self.classes))
+                for split in self.held_out(classifier, n_features)
+            ],
+            axis=0,
+        )
         shares = counts / counts.sum(axis=1, keepdims=True)
         return pd.DataFrame(shares, pd.Index(self.classes, name="class"), list(self.classes))
 
     def miss_rates(
         self, classifier: str | None = None, n_features: int | None = None
     ) -> pd.DataFrame:
-        """How often each sample was misclassified when held out, worst first."""
+        """How often each sample was misclassified when held out, worst first.
+
+        Parameters
+        ----------
+        classifier, n_features : optional
+            The cell; by default the best.
+
+        Returns
+        -------
+        DataFrame
+            `sample`, `class`, `times_held_out` and `miss_rate`.
+        """
         table = {
             "sample": self._names,
             "class": np.array(self.classes)[self._held_out.codes],
@@ -206,12 +284,34 @@ class Comparison(Result):
     def mean_scores(
         self, classifier: str | None = None, n_features: int | None = None
     ) -> pd.DataFrame:
-        """Each sample's mean held-out score for each class: its probability, where there is one."""
+        """Each sample's mean held-out score for each class: its probability, where there is one.
+
+        Parameters
+        ----------
+        classifier, n_features : optional
+            The cell; by default the best.
+
+        Returns
+        -------
+        DataFrame
+            By sample; NaN for one that was never held out.
+        """
         scores = self._held_out.mean_scores()[self._position(classifier, n_features)]
         return pd.DataFrame(scores, self._names, list(self.classes))
 
     def feature_frequency(self, n_features: int | None = None) -> pd.DataFrame:
-        """The share of splits in which each feature was among the top `n_features`."""
+        """How often each feature was chosen. Even on noise, some are chosen nearly always.
+
+        Parameters
+        ----------
+        n_features : int, optional
+            How many each split chose; by default the best cell's.
+
+        Returns
+        -------
+        DataFrame
+            `feature`, the `share` of splits that chose it, and its `mean_rank` in those.
+        """
         count = n_features or self.best.n_features
         check_choice("feature count", count, self.summary["n_features"].unique())
         outcomes = self._held_out.outcomes

@@ -58,8 +58,19 @@ class LearningCurve(Result):
         return self.parameters
 
     def predict(self, sizes: Sequence[float] | np.ndarray) -> pd.DataFrame:
-        """The fitted curves at these training `sizes`, with their bootstrap bands."""
-        rows: list[tuple] = []
+        """The fitted curves, with their bootstrap bands.
+
+        Parameters
+        ----------
+        sizes : sequence of float
+            Numbers of training subjects.
+
+        Returns
+        -------
+        DataFrame
+            `n_features`, `n_train`, `balanced_error`, `low` and `high`.
+        """
+        rows: list[tuple[float, ...]] = []
         for count, fits in self._fits.items():
             a, alpha, b = fits.T[:, :, None]
             errors = a * np.asarray(sizes, dtype=float) ** -alpha + b
@@ -70,9 +81,18 @@ class LearningCurve(Result):
         )
 
     def samples_needed(self, target: float) -> pd.DataFrame:
-        """The training subjects that each curve needs for a `target` error, or why it cannot say.
+        """The training subjects that each curve needs to reach an error, or why it cannot say.
 
-        An infinite `high` means that the target may never be reached.
+        Parameters
+        ----------
+        target : float
+            A balanced error, between 0 and chance.
+
+        Returns
+        -------
+        DataFrame
+            `n_features`, `n_train`, `low`, `high` and `reason`. An infinite `high` means that the
+            target may never be reached.
         """
         if not 0 < target < self.chance:
             raise InputError(
@@ -82,7 +102,17 @@ class LearningCurve(Result):
         return pd.DataFrame(rows, columns=["n_features", "n_train", "low", "high", "reason"])
 
     def sentence(self, target: float) -> str:
-        """What the curve of `best_count` features says about reaching the `target` error."""
+        """What the curve of `best_count` features says about reaching an error.
+
+        Parameters
+        ----------
+        target : float
+            A balanced error, between 0 and chance.
+
+        Returns
+        -------
+        str
+        """
         needed = self.samples_needed(target).set_index("n_features").loc[self.best_count]
         goal = f"a balanced error of {target:.0%}"
         curve = f"With {self.best_count:,} features"

@@ -1,10 +1,13 @@
 """Surrogate samples: made up from a class's training rows, and never tested on."""
 
+import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError, check_choice, check_count
@@ -18,7 +21,8 @@ _NEIGHBOURS = 2
 
 def _noise(X: np.ndarray, parents: np.ndarray, spread: float, rng: Generator) -> np.ndarray:
     """Raudys' noise along the directions to a row's nearest neighbours."""
-    centred, k = X - X.mean(axis=0), min(_NEIGHBOURS, len(X) - 1)
+    centred = X - X.mean(axis=0)
+    k = min(_NEIGHBOURS, len(X) - 1)
     squares = squared_distances(centred, centred)
     np.fill_diagonal(squares, np.inf)
     pulls = spread / k * rng.standard_normal((len(parents), k))
@@ -43,7 +47,7 @@ def _gaussian(X: np.ndarray, parents: np.ndarray, spread: float, rng: Generator)
 
 def _permutation(X: np.ndarray, parents: np.ndarray, spread: float, rng: Generator) -> np.ndarray:
     """Each feature's own values, shuffled apart from the other features."""
-    shuffles = [rng.permuted(X, axis=0) for _ in range(-(-len(parents) // len(X)))]
+    shuffles = [rng.permuted(X, axis=0) for _ in range(math.ceil(len(parents) / len(X)))]
     return np.vstack(shuffles)[: len(parents)]
 
 
@@ -78,10 +82,12 @@ def _generate(
     check_count("copies", copies)
     if not 0 <= spread <= 2:
         raise InputError(f"spread lies between 0 and 2, and cannot be {spread}.")
-    rng, parents = np.random.default_rng(seed), np.tile(np.arange(len(X)), copies)
+    rng = np.random.default_rng(seed)
+    parents = np.tile(np.arange(len(X)), copies)
     made = np.empty((len(parents), X.shape[1]))
     for label in np.unique(y):
-        if len(rows := X[y == label]) < 2:
+        rows = X[y == label]
+        if len(rows) < 2:
             raise NotEstimableError(f"Class '{label}' has 1 sample, and surrogates need two.")
         own = np.tile(np.arange(len(rows)), copies)
         made[y[parents] == label] = _GENERATORS[method](rows, own, spread, rng)
@@ -91,10 +97,32 @@ def _generate(
 def make_surrogates(
     data: Dataset, method: str, copies: int = 1, spread: float = 1.0, random_state: int | None = 0
 ) -> Dataset:
-    """`copies` surrogates for each training row, marked as simulated.
+    """Make up samples like each class's training rows (Somorjai's slide 67).
 
-    method: "noise", "convex", "gaussian", "permutation" or "cdf".
-    spread: the noise's s, or twice the largest share d of the partner in a convex mixture.
+    Parameters
+    ----------
+    data : Dataset
+        The study, already preprocessed.
+    method : {"noise", "convex", "gaussian", "permutation", "cdf"}
+        Noise towards near neighbours; mixtures of two rows; the class's mean and covariance; each
+        feature shuffled; or each feature drawn from its own distribution.
+    copies : int
+        Surrogates for each training row.
+    spread : float
+        From 0 to 2: the size of the noise, or twice the largest share of a mixture's partner.
+    random_state : int or None
+        Seeds the draws.
+
+    Returns
+    -------
+    Dataset
+        The surrogates alone, marked as simulated.
+
+    Examples
+    --------
+    >>> import msnb
+    >>> make_surrogates(msnb.datasets.load("iris"), "convex", copies=2).X.shape
+    (300, 4)
     """
     train = data.training().imputed()
     X, parents = _generate(train.X, train.y, method, copies, spread, random_state)
@@ -108,7 +136,22 @@ def make_surrogates(
 def check_surrogates(
     data: Dataset, copies: int = 1, metric: str = "euclidean", random_state: int | None = 0
 ) -> pd.DataFrame:
-    """For each generator and class, a KS test of real against surrogate on the centroids' axis."""
+    """Test each kind of surrogate against the real rows, along the axis between the centroids.
+
+    Parameters
+    ----------
+    data : Dataset
+        A study of two classes, already preprocessed.
+    copies, random_state : optional
+        As for `make_surrogates`.
+    metric : str
+        One of `msnb.rdp.METRICS`.
+
+    Returns
+    -------
+    DataFrame
+        For each `method` and `class`, the Kolmogorov-Smirnov statistic `ks` and its `p_value`.
+    """
     from msnb.rdp import centroid_name, project  # slow to load, and only this needs it
 
     train = data.training().imputed()
@@ -124,20 +167,44 @@ def check_surrogates(
 
 
 class WithSurrogates(UsesGroups, ProbabilityClassifier):
-    """Enlarge the training rows with surrogates inside `fit`, where no test set can meet them."""
+    """Enlarge the training rows with surrogates inside `fit`, where no test set can meet them.
+
+    Parameters
+    ----------
+    estimator : name or estimator
+        Fitted on the real rows and the surrogates together.
+    method, copies, spread, random_state : optional
+        As for `make_surrogates`.
+    """
 
     def __init__(
         self,
-        estimator: Any = "lda",
+        estimator: str | BaseEstimator = "lda",
         method: str = "convex",
         copies: int = 2,
         spread: float = 1.0,
         random_state: int | None = None,
     ) -> None:
-        self.estimator, self.method, self.copies = estimator, method, copies
-        self.spread, self.random_state = spread, random_state
+        self.estimator = estimator
+        self.method = method
+        self.copies = copies
+        self.spread = spread
+        self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Make the surrogates, and fit the estimator.
+
+        Parameters
+        ----------
+        X, y : array
+            The training rows and their classes.
+        groups : array, optional
+            Each row's subject, which inner splits keep whole.
+
+        Returns
+        -------
+        self
+        """
         X, codes = checked_classes(self, X, y)
         made, parents = _generate(
             X, codes, self.method, self.copies, self.spread, self.random_state
