@@ -1,6 +1,24 @@
 """Checks on a user's study, the verdict, and the saved model."""
 
-from msnb.audit._audit import Audit, audit, command_arguments
-from msnb.audit._model import Model
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Audit", "Model", "audit", "command_arguments"]
+from msnb.audit._commands import command_arguments, command_line as command_line
+
+__all__ = ["Audit", "Model", "audit", "command_arguments", "method"]
+
+if TYPE_CHECKING:
+    from msnb.audit._audit import Audit, audit
+    from msnb.audit._method import method
+    from msnb.audit._model import Model
+else:
+    # Names load on first use, since a saved model needs no scikit-learn.
+    _HOMES = {"Audit": "_audit", "audit": "_audit", "method": "_method", "Model": "_model"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
