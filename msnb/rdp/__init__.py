@@ -10,7 +10,7 @@ from msnb.rdp._outliers import outliers
 from msnb.rdp._projection import Projection
 from msnb.rdp._references import centroid_name as centroid_name
 from msnb.rdp._settings import ViewSettings
-from msnb.rdp._sketch import Sketch as Sketch, plane_directions as plane_directions
+from msnb.rdp._sketch import Cloud as Cloud, Sketch as Sketch, plane_directions as plane_directions
 
 if TYPE_CHECKING:
     from msnb.rdp._estimators import RDPClassifier, RDPMap

@@ -74,7 +74,7 @@ class RDPMap(TransformerMixin, BaseEstimator):
             )
         self.metric_ = Metric.fit(self.metric, self.alpha, rows, codes == 0, codes == 1)
         if rule == "given":
-            self.references_ = rows[list(self.references)]
+            self.references_ = rows[np.asarray(self.references)]
         elif rule == "unsupervised":
             distances = self.metric_.from_rows(rows, np.arange(len(rows)))
             self.references_ = rows[_widest_axis(distances**2)]

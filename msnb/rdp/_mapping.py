@@ -33,7 +33,7 @@ def project(
         The study. The metric and the separator are fitted on its training rows.
     references : sequence, optional
         Sample names, or "<class> centroid". By default, the best pair of the `census`. A
-        validation sample that is named here counts as a training one.
+        validation sample that is named here counts as a training one, as do its replicates.
     metric : {"euclidean", "cityblock", "chebyshev", "anderson-bahadur"}
         The distance. The last needs fewer features than training samples.
     alpha : float
@@ -147,8 +147,10 @@ def _samples_to_place(
     data: Dataset, references: list[Hashable], new: Dataset | None
 ) -> tuple[pd.DataFrame, list[np.ndarray]]:
     """The class and split of each sample, and the matrices that hold them."""
-    is_training = data.is_training | data.samples.index.isin(references)
-    split = np.where(is_training, "train", "validation")
+    is_reference = data.samples.index.isin(references)
+    if (subjects := data.groups) is not None:
+        is_reference = np.isin(subjects, subjects[is_reference])
+    split = np.where(data.is_training | is_reference, "train", "validation")
     samples = pd.DataFrame({"class": data.y, "split": split}, data.samples.index)
     if new is None:
         return samples, [data.X]

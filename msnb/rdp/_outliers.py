@@ -42,7 +42,7 @@ def outliers(
         the sample, and confirmed, which is true if most do under two metrics or more.
     """
     check_count("n_pairs", n_pairs)
-    shares = {}
+    shares: dict[str, np.ndarray] = {}
     for metric in metrics:
         try:
             pairs = census(data, metric, alpha).pairs.head(n_pairs)[["first", "second"]]

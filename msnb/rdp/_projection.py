@@ -51,6 +51,17 @@ class Projection(Result):
         """Validation samples on the wrong side of the separator."""
         return self._errors("validation")
 
+    @property
+    def n_validation(self) -> int:
+        """How many validation samples the two separated classes have."""
+        return int(self._rows("validation").sum())
+
+    @property
+    def rotation(self) -> float:
+        """The separator's tilt from the upright, in degrees."""
+        across, up = self.separator.normal[:2]
+        return round(float(np.degrees(np.arctan(up / across))), 6)
+
     def margin_edges(self, split: str = "train") -> tuple[float, float]:
         """How far the first class of a `split` reaches, and where the second begins."""
         first, second = (self.samples["side"][self._rows(split, label)] for label in self.classes)
@@ -58,8 +69,9 @@ class Projection(Result):
 
     def margin(self, split: str = "train") -> float:
         """The gap between the classes of a `split`; negative where they overlap."""
-        first_ends, second_begins = self.margin_edges(split)
-        return float(second_begins - first_ends)
+        across = self.coordinates @ self.separator.normal
+        first, second = (across[self._rows(split, label)] for label in self.classes)
+        return float(second.min() - first.max())
 
     def on_axis(self, split: str, label: Hashable) -> np.ndarray:
         """Where the samples of one `split` and class `label` lie along the reference axis."""

@@ -59,6 +59,11 @@ class ViewSettings:
         for name in ("classes", "feature_numbers", "references"):
             object.__setattr__(self, name, _plain_tuple(name, getattr(self, name)))
 
+    @property
+    def numbers(self) -> list[int]:
+        """`feature_numbers` as a list, which is empty for all."""
+        return [int(number) for number in self.feature_numbers]
+
     def replace(self, **changes: object) -> Self:
         """The same settings, with the fields in `changes` changed."""
         return replace(self, **changes)  # type: ignore[arg-type]
@@ -66,7 +71,7 @@ class ViewSettings:
     def select(self, data: Dataset) -> Dataset:
         """The view's features of `data`, for all classes, with gaps filled from training rows."""
         if self.feature_numbers:
-            data = data.select(feature_numbers=list(map(int, self.feature_numbers)))
+            data = data.select(feature_numbers=self.numbers)
         return data.imputed()
 
     def pair(self, data: Dataset) -> Dataset:

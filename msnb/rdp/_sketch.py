@@ -51,6 +51,12 @@ class Sketch:
                 if rows.any():
                     yield Cloud(label, split, rows)
 
+    def captions(self) -> np.ndarray:
+        """What to say of each sample when it is pointed at."""
+        samples = self.view.samples
+        details = zip(samples.index, samples["class"], samples["split"], strict=True)
+        return np.array([f"{name}: {label}, {split}" for name, label, split in details])
+
     def lines(self) -> dict[str, np.ndarray]:
         """The separator and the edges of the margins that exist, as (lines, two ends, x and y)."""
         sides = {"separator": np.zeros(1)}

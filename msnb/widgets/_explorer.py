@@ -1,335 +1,268 @@
 """The clickable relative distance plane."""
 
 import json
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping
 from html import escape
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as w
 import numpy as np
 from IPython import get_ipython
 from IPython.display import display
 
-from msnb import plots
 from msnb._dataset import Dataset
 from msnb._errors import InputError
 from msnb._results import as_html
 from msnb.parallel import is_live
-from msnb.plots import ACCENT, PlaneView, as_png, new_figure
-from msnb.rdp import METRICS, Census, Projection, census, centroid_name, project
+from msnb.plots import ACCENT, plane
+from msnb.rdp import Census, Projection, ViewSettings
+from msnb.widgets._canvas import PlaneCanvas
+from msnb.widgets._feature_numbers import read_numbers
+from msnb.widgets._gallery import gallery
+from msnb.widgets._panel import ExplorerPanel
 
-_REACH = 12  # pixels from a point that still count as on it
-_WIDE = {"style": {"description_width": "initial"}}
 
+class RDPExplorer(ExplorerPanel):
+    """Click samples, or choose them, to see a study from other references.
 
-class RDPExplorer(w.VBox):
-    """Click samples, or choose them, to see the study from other references.
+    In a batch run it shows the best views instead, for a reader to step through without Python.
 
-    It opens on the best pair unless given references. `view` is the projection on show, and
-    `settings` holds what made it.
+    Parameters
+    ----------
+    data : Dataset
+        The study, with all its features.
+    settings : ViewSettings, optional
+        The view to open on. By default, the two largest classes from their best pair.
+    source : mapping, optional
+        The notebook's other parameters that made `data`, such as `dataset` and `random_state`.
+    **changes
+        Fields of `settings`, such as ``metric="cityblock"``.
+
+    Attributes
+    ----------
+    settings : ViewSettings
+        What is on show. The controls, `code` and `parameters` all follow it.
+    view : Projection
+        The same, computed.
+
+    Examples
+    --------
+    >>> from msnb.datasets import load
+    >>> explorer = RDPExplorer(load("iris"), feature_numbers=[3, 4])
+    >>> explorer.metric.value = "cityblock"
+    >>> explorer.parameters()["metric"]
+    'cityblock'
     """
 
     def __init__(
         self,
         data: Dataset,
-        references: Sequence[Any] | None = None,
-        metric: str = "euclidean",
-        alpha: float = 0.5,
-        beta: float | None = None,
-        rotation: float = 0.0,
-        classes: Sequence[Any] | None = None,
-        feature_numbers: Sequence[int] | None = None,
+        settings: ViewSettings | None = None,
+        source: Mapping[str, object] | None = None,
+        **changes: object,
     ) -> None:
-        self.data, self._picked, self._quiet = data.imputed(), list[Any](), False
-        self._censuses: dict[str, Census] = {}
-        self._selected: tuple[list[int], Dataset] = [], self.data
-        if classes is None:
-            classes = data.classes if len(data.classes) <= 2 else data.largest_classes()
-            if references:
-                classes = project(self._features(feature_numbers or []), references).classes
-        self.data.select(classes=classes).require_two_classes("The explorer")
-        self._build_controls(classes, feature_numbers or [], metric, alpha, beta, rotation)
-        self._build_canvas()
-        self._show(list(references or self._census().references()))
-        super().__init__(self._rows())
+        self.data = data
+        self._source = dict(source or {})
+        self._picked: list[Hashable] = []
+        self._censuses: dict[ViewSettings, Census] = {}
+        self._picture = PlaneCanvas(data.simulated)
+        self.figure = self._picture.figure
+        self.canvas = self._picture.widget
+        super().__init__(data, self.canvas)
+        self._show(_opening_settings(data, settings, changes))
+        self._follow(self.settings, self._census())
+        self._connect()
 
     def code(self) -> str:
-        """The line that draws this view again, from `data`."""
-        settings = dict(self.settings)
-        numbers = settings.pop("feature_numbers")
-        study = f"data.select(feature_numbers={numbers})" if numbers else "data"
-        arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items())
-        return f"msnb.plots.plane(msnb.rdp.project({study}, {arguments}), zoom={self.zoom.value})"
+        """Python that draws this view again, from the notebook's variable that holds the study."""
+        return self.settings.code(_variable_holding(self.data))
 
-    def _build_controls(
-        self,
-        classes: Sequence[Any],
-        numbers: Sequence[int],
-        metric: str,
-        alpha: float,
-        beta: float | None,
-        rotation: float,
-    ) -> None:
-        names = [*map(centroid_name, self.data.classes), *self.data.samples.index]
-        self.references = [
-            w.Dropdown(options=names, description=f"Reference {n}", **_WIDE) for n in (1, 2, 3)
-        ]
-        self.classes = [
-            w.Dropdown(options=self.data.classes, value=label, description=f"Class {n}", **_WIDE)
-            for n, label in enumerate(classes, 1)
-        ]
-        self.features = w.Text(
-            ", ".join(map(str, numbers)),
-            description="Features",
-            placeholder="all, or numbers: 1, 5, 20-30",
-            continuous_update=False,
-            **_WIDE,
-        )
-        self.metric = w.Dropdown(options=METRICS, value=metric, description="Metric", **_WIDE)
-        self.alpha = w.FloatSlider(alpha, min=0, max=1, step=0.01, description="alpha", **_WIDE)
-        self.beta = w.FloatSlider(
-            0.5 if beta is None else beta, min=0, max=1, step=0.01, description="beta", **_WIDE
-        )
-        self.rotation = w.FloatSlider(
-            rotation, min=-89, max=89, step=1, description="Rotation", readout_format=".0f", **_WIDE
-        )
-        self.by_hand = w.Checkbox(
-            beta is not None, description="Place the separator by beta", indent=False
-        )
-        self.zoom = w.Checkbox(description="Zoom to the margin", indent=False)
-        self.three = w.Checkbox(description="Three references", indent=False)
-        self.rank = w.BoundedIntText(
-            1, min=1, max=10**9, description="Best pair no.", layout={"width": "13em"}, **_WIDE
-        )
-        self.status, self.message, self.hover, self.note = (w.HTML() for _ in range(4))
-        self.hover.layout.height = "2.2em"
-        for control in (
-            *self.references,
-            self.features,
-            self.metric,
-            self.alpha,
-            self.rotation,
-            self.by_hand,
-            self.zoom,
-            self.three,
-        ):
-            control.observe(self._guarded(self._show_chosen), "value")
-        for control in self.classes:
-            control.observe(self._guarded(lambda: self._step(1)), "value")
-        self.beta.observe(self._guarded(self._place_by_hand), "value")
-        self.rank.observe(self._guarded(lambda: self._step(self.rank.value)), "value")
-        actions: dict[str, Callable[[], None]] = {
+    def parameters(self) -> dict[str, object]:
+        """The parameters with which papermill draws this view again."""
+        return self._source | self.settings.parameters()
+
+    def _connect(self) -> None:
+        actions: dict[w.Widget, Callable[[], None]] = {
+            self.features: self._choose_features,
+            self.metric: lambda: self._change(metric=self.metric.value),
+            self.alpha: lambda: self._change(alpha=round(self.alpha.value, 6)),
+            self.beta: self._place_by_hand,
+            self.by_hand: self._switch_placing,
+            self.rotation: lambda: self._change(rotation=self.rotation.value),
+            self.zoom: lambda: self._change(zoom=self.zoom.value),
+            self.three: self._switch_third_reference,
+            self.rank: lambda: self._step(self.rank.value),
+            **dict.fromkeys(self.classes, self._choose_classes),
+            **dict.fromkeys(self.references, self._choose_references),
+        }
+        for control, action in actions.items():
+            control.observe(lambda _change, action=action: self._attempt(action), "value")
+        clicks: dict[str, Callable[[], None]] = {
             "Previous pair": lambda: self._step(self.rank.value - 1),
             "Next pair": lambda: self._step(self.rank.value + 1),
             "Best pair": lambda: self._step(1),
             "Save figure": self._save,
             "Show code": self._show_code,
         }
-        self.buttons = {
-            name: w.Button(description=name, layout={"width": "8.5em"}) for name in actions
-        }
-        for name, action in actions.items():
-            self.buttons[name].on_click(self._guarded(action))
+        for name, action in clicks.items():
+            self.buttons[name].on_click(lambda _button, action=action: self._attempt(action))
+        self._picture.on("button_press_event", lambda name: self._attempt(lambda: self._pick(name)))
+        self._picture.on("motion_notify_event", self._name_sample)
 
-    def _build_canvas(self) -> None:
-        from ipympl.backend_nbagg import Canvas, FigureManager
-
-        if (shell := get_ipython()) is not None:  # the import took over the notebook's backend
-            shell.run_line_magic("matplotlib", "inline")
-        self.figure, axes = new_figure(self.data.simulated, size=(8, 4))
-        self.figure.set(layout_engine="none", dpi=100)
-        axes.set_position((0.09, 0.13, 0.64, 0.85))
-        self._plane, self._legend_of = PlaneView(axes), list[Any]()
-        (self._pending,) = axes.plot([], [], "s", color=ACCENT, fillstyle="none", markersize=14)
-        self.canvas = Canvas(self.figure)
-        # A picture sent as widget state before the browser is ready leaves the canvas blank.
-        self.canvas.syncing_data_url = False
-        FigureManager(self.canvas, 0).resize(*self.canvas.get_width_height())
-        self.canvas.header_visible = self.canvas.footer_visible = False
-        self.canvas.toolbar_visible = self.canvas.resizable = False
-        self.canvas.mpl_connect(
-            "button_press_event", lambda e: self._guarded(lambda: self._click(e))()
-        )
-        self.canvas.mpl_connect("motion_notify_event", self._hover)
-
-    def _rows(self) -> list[w.Widget]:
-        rows = [
-            [*self.classes, self.features],
-            self.references,
-            [self.metric, self.alpha, self.three, self.zoom],
-            [self.beta, self.by_hand, self.rotation],
-            [self.rank, *self.buttons.values()],
-        ]
-        for control in (*self.classes, self.features, *self.references, self.metric):
-            control.layout.width = "20em"
-        for box in (self.by_hand, self.zoom, self.three):
-            box.layout = {"width": "auto", "margin": "2px 1.5em 2px 4px"}
-        boxes = [w.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows]
-        return [*boxes, self.canvas, self.hover, self.message, self.status, self.note]
-
-    def _guarded(self, action: Callable[[], None]) -> Callable[..., None]:
-        """A callback under which a bad choice gets a sentence and leaves the view alone."""
-
-        def callback(*_event: Any) -> None:
-            if self._quiet:
-                return
-            try:
-                self.message.value = ""
-                action()
-            except (InputError, OSError) as error:
-                self.message.value = f'<b style="color: {ACCENT}">{as_html(str(error))}</b>'
-
-        return callback
-
-    @contextmanager
-    def _quietly(self) -> Iterator[None]:
-        self._quiet = True
+    def _attempt(self, action: Callable[[], None]) -> None:
+        """A bad choice gets a sentence, and its control goes back to what is on show."""
+        if self._following:
+            return
+        self.message.value = ""
         try:
-            yield
-        finally:
-            self._quiet = False
+            action()
+        except (InputError, OSError) as error:
+            self.message.value = f'<b style="color: {ACCENT}">{as_html(str(error))}</b>'
+        self._follow(self.settings, self._census())
 
-    def _chosen(self) -> dict[str, Any]:
-        classes = [control.value for control in self.classes]
-        if classes[0] == classes[1]:
-            raise InputError("Choose two different classes.")
-        return {
-            "classes": classes,
-            "feature_numbers": _numbers(self.features.value, self.data.X.shape[1]),
-            "metric": self.metric.value,
-            "alpha": self.alpha.value,
-            "beta": self.beta.value if self.by_hand.value else None,
-        }
+    def _change(self, **changes: object) -> None:
+        self._show(self.settings.replace(**changes))
 
-    def _features(self, numbers: Sequence[int]) -> Dataset:
-        if list(numbers) != self._selected[0]:
-            self._selected = list(numbers), self.data.select(feature_numbers=numbers or None)
-        return self._selected[1]
+    def _show(self, settings: ViewSettings) -> None:
+        view = settings.project(self.data)
+        self.view = view
+        self.settings = settings.replace(classes=view.classes, references=view.references.index)
+        if settings.rotation == "best":
+            self.settings = self.settings.replace(rotation=view.rotation)
+        self._picked = []
+        self._picture.show(view, settings.zoom)
+        self.status.value = "".join(map(as_html, _sentences(self.data, view)))
+        self.note.value = ""
 
     def _census(self) -> Census:
-        chosen = self._chosen()
-        if repr(chosen) not in self._censuses:
-            pair = self._features(chosen["feature_numbers"]).select(classes=chosen["classes"])
-            self._censuses = {
-                repr(chosen): census(pair, chosen["metric"], chosen["alpha"], chosen["beta"])
-            }
-        return self._censuses[repr(chosen)]
-
-    def _show(self, references: list[Any]) -> None:
-        settings = {"references": references, **self._chosen(), "rotation": self.rotation.value}
-        options = {name: value for name, value in settings.items() if name != "feature_numbers"}
-        self.view: Projection = project(self._features(settings["feature_numbers"]), **options)
-        self.settings, self._picked, self.note.value = settings, [], ""
-        with self._quietly():
-            for control, name in zip(self.references, references, strict=False):
-                control.value = name
-            self.three.value = in_space = len(references) > 2
-        self.references[2].disabled = not in_space
-        self.beta.disabled = self.by_hand.disabled = self.rotation.disabled = in_space
-        self.alpha.disabled = self.metric.value != "anderson-bahadur"
-        self._plane.show(self.view, self.zoom.value)
-        self._pending.set_data([], [])
-        if (handles := self._plane.handles()) != self._legend_of:
-            self._legend_of = handles
-            self._plane.axes.legend(
-                handles=handles,
-                loc="center left",
-                bbox_to_anchor=(1, 0.5),
-                frameon=False,
-                fontsize="small",
-            )
-        caveat = " References chosen to separate make these p-values descriptive only."
-        tests = "; ".join(
-            f"{test.comparison} {test.ks:.2f} (p = {test.p_value:.2g})"
-            for test in self.view.ks().itertuples()
-        )
-        self.status.value = as_html(self.view.headline()) + as_html(f"KS: {tests}.{caveat}")
-        self.canvas.draw()
-
-    def _show_chosen(self) -> None:
-        first, second, third = (control.value for control in self.references)
-        if self.three.value and self.references[2].disabled:  # just switched on
-            height = self.view.coordinates["y"][self.view.samples["split"] == "train"]
-            third = height.idxmax()
-        self._show([first, second, third][: 2 + self.three.value])
-
-    def _place_by_hand(self) -> None:
-        with self._quietly():
-            self.by_hand.value = True
-        self._show_chosen()
+        key = self.settings.replace(references=(), rotation=0.0, zoom=False)
+        if key not in self._censuses:
+            self._censuses = {key: key.census(self.data)}
+        return self._censuses[key]
 
     def _step(self, rank: int) -> None:
-        pairs = self._census()
-        with self._quietly():
-            self.rank.value = min(max(rank, 1), len(pairs.pairs))
-        self._show(list(pairs.references(self.rank.value - 1)))
-        self.note.value = as_html(pairs.headline())
+        ranked = self._census()
+        self._change(references=ranked.references(np.clip(rank, 1, len(ranked.pairs)) - 1))
+        self.note.value = as_html(ranked.headline())
 
-    def _under(self, event: Any) -> int | None:
-        if event.inaxes is not self._plane.axes:
-            return None
-        pixels = self._plane.axes.transData.transform(self._plane.points)
-        gaps = np.hypot(*(pixels - [event.x, event.y]).T)
-        return int(gaps.argmin()) if gaps.min() <= _REACH * self.canvas.device_pixel_ratio else None
+    def _choose_classes(self) -> None:
+        classes = [menu.value for menu in self.classes]
+        if classes[0] == classes[1]:  # the other menu's class was chosen, so they change places
+            classes = list(reversed(self.settings.classes))
+        self._change(classes=classes, references=())
 
-    def _hover(self, event: Any) -> None:
-        text = ""
-        if (row := self._under(event)) is not None:
-            sample = self.view.samples.iloc[row]
-            text = as_html(f"{sample.name}: {sample['class']}, {sample['split']}")
-        self.hover.value = text
+    def _choose_features(self) -> None:
+        self._change(feature_numbers=read_numbers(self.features.value, self.data.X.shape[1]))
 
-    def _click(self, event: Any) -> None:
-        if (row := self._under(event)) is None:
+    def _choose_references(self) -> None:
+        self._change(references=[menu.value for menu in self.references if not menu.disabled])
+
+    def _switch_third_reference(self) -> None:
+        references = list(self.settings.references[:2])
+        if self.three.value:
+            references.append(self.view.farthest())
+        self._change(references=references)
+
+    def _place_by_hand(self) -> None:
+        self._change(beta=round(self.beta.value, 6))
+
+    def _switch_placing(self) -> None:
+        if self.by_hand.value:
+            self._place_by_hand()
+        else:
+            self._change(beta=None)
+
+    def _pick(self, name: Hashable) -> None:
+        if name is None:
             return
-        picked, self._picked = [*self._picked, self.view.samples.index[row]], []
-        if len(picked) == 2 + self.three.value:
-            self._pending.set_data([], [])
-            try:
-                self._show(picked)
-            except InputError:
-                self.canvas.draw()
-                raise
+        picked = [*self._picked, name]
+        if len(picked) < len(self.settings.references):
+            self._picked = picked
+            self._picture.mark(picked)
+            self.message.value = as_html(f"Picked {name}. Now click the next reference.")
             return
-        self._picked = picked
-        self._pending.set_data(*self._plane.points[self.view.samples.index.get_indexer(picked)].T)
-        self.message.value = as_html(f"Picked {picked[-1]}. Now click the next reference.")
-        self.canvas.draw()
+        try:
+            self._change(references=picked)
+        except InputError:
+            self._picked = []
+            self._picture.mark([])
+            raise
+
+    def _name_sample(self, name: Hashable) -> None:
+        self.hover.value = "" if name is None else as_html(self._picture.caption(name))
 
     def _save(self) -> None:
-        path = next(p for n in count(1) if not (p := Path(f"rdp-{n}.png")).exists())
-        plots.plane(self.view, self.zoom.value).savefig(path, dpi=300)
+        paths = (Path(f"rdp-{number}.png") for number in count(1))
+        path = next(each for each in paths if not each.exists())
+        plane(self.view, self.settings.zoom).savefig(path, dpi=300)
         self.note.value = as_html(f"Saved {path.resolve()}")
 
     def _show_code(self) -> None:
-        parameters = json.dumps(self.settings, ensure_ascii=False, default=str)
+        parameters = json.dumps(self.parameters(), ensure_ascii=False, default=str)
+        block = '<pre style="white-space: pre-wrap; line-height: 1.4; user-select: all">'
         self.note.value = (
-            '<div class="tex2jax_ignore mathjax_ignore" style="line-height: 1.4">'
-            f"<p><code>{escape(self.code())}</code></p>"
-            f"<p>For papermill's <code>-y</code>: <code>{escape(parameters)}</code></p></div>"
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<b>To paste in a cell</b>{block}{escape(self.code())}</pre>"
+            f"<b>For papermill's -y or -f</b>{block}{escape(parameters)}</pre></div>"
         )
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+    def _ipython_display_(self) -> None:
         if is_live():
-            return super()._repr_mimebundle_(**options)
-        return {"image/png": as_png(plots.plane(self.view)), "text/plain": self.view.headline()}
+            super()._ipython_display_()
+        else:
+            display(gallery(self.data, self.settings), raw=True)
 
 
-def explore(data: Dataset, **settings: Any) -> None:
-    """Show an `RDPExplorer` in a live notebook, and nothing in a batch run."""
+def explore(
+    data: Dataset,
+    settings: ViewSettings | None = None,
+    source: Mapping[str, object] | None = None,
+    **changes: object,
+) -> None:
+    """Show an `RDPExplorer` in a live notebook. In a batch run, show the best views.
+
+    Parameters
+    ----------
+    data, settings, source, **changes
+        As for `RDPExplorer`.
+    """
     if is_live():
-        display(RDPExplorer(data, **settings))
+        display(RDPExplorer(data, settings, source, **changes))
+    else:
+        display(gallery(data, _opening_settings(data, settings, changes)), raw=True)
 
 
-def _numbers(text: str, n_features: int) -> list[int]:
-    numbers: list[int] = []
-    for part in re.findall(r"[^\s,;]+", re.sub(r"\s*-\s*", "-", text.lower().replace("all", ""))):
-        span = re.fullmatch(r"(\d+)(?:-(\d+))?", part)
-        if not span or not 1 <= int(span[1]) <= int(span[2] or span[1]) <= n_features:
-            raise InputError(f"Give feature numbers from 1 to {n_features}, not '{part}'.")
-        numbers += range(int(span[1]), int(span[2] or span[1]) + 1)
-    return numbers
+def _opening_settings(
+    data: Dataset, settings: ViewSettings | None, changes: Mapping[str, object]
+) -> ViewSettings:
+    settings = (settings or ViewSettings()).replace(**changes)
+    if not settings.classes and not settings.references:
+        return settings.replace(classes=data.largest_classes())
+    return settings
+
+
+def _sentences(data: Dataset, view: Projection) -> list[str]:
+    tests = "; ".join(
+        f"{test.comparison} {test.ks:.2f} (p = {test.p_value:.2g})"
+        for test in view.ks().itertuples()
+    )
+    caveat = "References chosen to separate make these p-values descriptive only."
+    sentences = [view.headline(), f"KS: {tests}. {caveat}"]
+    for name in view.references.index.intersection(data.samples.index[~data.is_training]):
+        sentences.append(f"{name} is a validation sample. As a reference it counts as training.")
+    return sentences
+
+
+def _variable_holding(data: Dataset) -> str:
+    """The notebook's name for this very study, which is given one if it has none."""
+    shell = get_ipython()
+    if shell is None:
+        return "data"
+    for name, value in shell.user_ns.items():
+        if value is data and not name.startswith("_"):
+            return name
+    names = (f"explored_{number}" for number in count(1))
+    name = next(each for each in names if each not in shell.user_ns)
+    shell.push({name: data})
+    return name

@@ -57,7 +57,7 @@ def test_a_figure_drawn_after_the_explorer_reaches_the_report(tmp_path):
         "plt.plot([1, 2]);",
     )
     assert main(["run", path, "--out", str(tmp_path / "out")]) == 0
-    assert (tmp_path / "out/after.html").read_text("utf-8").count("<img") == 2
+    assert (tmp_path / "out/after.html").read_text("utf-8").count("<img") == 1
 
 
 @pytest.mark.parametrize(

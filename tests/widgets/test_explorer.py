@@ -1,7 +1,14 @@
+import json
+
+import numpy as np
+import pandas as pd
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.backend_bases import MouseEvent
+from traitlets.config import Config
 
 import msnb
+from msnb.rdp import ViewSettings, census
 from msnb.widgets import RDPExplorer
 
 
@@ -26,12 +33,19 @@ def shown(explorer):
 
 
 def test_it_opens_on_the_best_pair_and_steps_through_the_rest(explorer, data):
-    pairs = msnb.rdp.census(data.select(classes=["a", "b"]))
-    assert shown(explorer) == pairs.references()
+    pairs = census(data.select(classes=["a", "b"]))
+    assert (shown(explorer), explorer.rank.value) == (pairs.references(), 1)
     explorer.buttons["Next pair"].click()
-    assert shown(explorer) == pairs.references(1)
+    assert (shown(explorer), explorer.rank.value) == (pairs.references(1), 2)
+    explorer.rank.value = 40
+    assert shown(explorer) == pairs.references(39)
     explorer.classes[1].value = "c"
-    assert shown(explorer) == msnb.rdp.census(data.select(classes=["a", "c"])).references()
+    assert shown(explorer) == census(data.select(classes=["a", "c"])).references()
+
+
+def test_choosing_the_other_menus_class_swaps_them(explorer):
+    explorer.classes[0].value = "b"
+    assert [menu.value for menu in explorer.classes] == list(explorer.view.classes) == ["b", "a"]
 
 
 def test_two_clicks_choose_the_references_and_hovering_names_a_sample(explorer):
@@ -43,40 +57,105 @@ def test_two_clicks_choose_the_references_and_hovering_names_a_sample(explorer):
     assert f"wrong {explorer.view.train_errors} of" in explorer.status.value
 
 
+def test_the_pairs_number_follows_clicks_and_metrics(explorer, data):
+    pair = data.select(classes=["a", "b"])
+    clicked = census(pair).references(32)
+    for name in clicked:
+        point_at(explorer, name)
+    assert (shown(explorer), explorer.rank.value) == (clicked, 33)
+    explorer.metric.value = "chebyshev"
+    assert explorer.rank.value != 33
+    assert census(pair, "chebyshev").references(explorer.rank.value - 1) == clicked
+    explorer.references[1].value = "a centroid"
+    assert (explorer.rank.value, explorer.out_of.value) == (0, "(not a ranked pair)")
+
+
 @pytest.mark.parametrize(
-    ("control", "value", "sentence"),
+    ("name", "value", "sentence"),
     [
         ("metric", "anderson-bahadur", "Select a few features"),
         ("features", "1-99", "from 1 to 40"),
         ("references", None, "chosen twice"),
     ],
 )
-def test_a_bad_choice_leaves_the_view(explorer, control, value, sentence):
-    before = explorer.view
-    if control == "references":
-        explorer.references[0].value = explorer.references[1].value
-    else:
-        getattr(explorer, control).value = value
+def test_a_refused_choice_leaves_the_view_and_its_controls(explorer, name, value, sentence):
+    control = getattr(explorer, name)
+    if name == "references":
+        control, value = control[0], control[1].value
+    view, before = explorer.view, control.value
+    control.value = value
     assert sentence in explorer.message.value
-    assert explorer.view is before
-
-
-def test_the_code_reproduces_the_view(explorer, data):
-    explorer.features.value = "1-3, 9"
-    explorer.metric.value = "anderson-bahadur"
-    explorer.alpha.value, explorer.beta.value, explorer.rotation.value = 0.2, 0.4, 15
+    assert explorer.view is view
+    assert control.value == before
     explorer.zoom.value = True
-    for three in (False, True):
-        explorer.three.value = three
-        assert (explorer.message.value, len(shown(explorer))) == ("", 2 + three)
-        again, drawn = (
-            eval(explorer.code(), {"msnb": msnb, "data": data}).axes[0],
-            explorer.figure.axes[0],
-        )
-        assert again.get_xlim() == pytest.approx(drawn.get_xlim())
-        assert again.lines[0].get_xydata() == pytest.approx(
-            drawn.lines[0].get_xydata(), nan_ok=True
-        )
+    assert (explorer.message.value, explorer.settings.zoom) == ("", True)
+
+
+def test_the_code_and_the_parameters_give_the_view_after_any_changes(explorer, data):
+    rng = np.random.default_rng(0)
+    choices = {
+        explorer.features: ["1-3, 9", "all", "6, 5, 4"],
+        explorer.metric: msnb.rdp.METRICS,
+        explorer.alpha: [0.2, 0.9],
+        explorer.beta: [0.4, 0.65],
+        explorer.rotation: [15, -30],
+        explorer.rank: [2, 17],
+        explorer.classes[1]: data.classes,
+        explorer.references[0]: data.samples.index,
+        **dict.fromkeys([explorer.zoom, explorer.three, explorer.by_hand], (False, True)),
+    }
+    seen = set()
+    for control in [*choices, *choices]:
+        others = [value for value in choices[control] if value != control.value]
+        control.value = others[rng.integers(len(others))]
+        seen.add(explorer.settings)
+        *statements, drawing = explorer.code().splitlines()
+        pasted = {"data": data}
+        exec("\n".join(statements), pasted)
+        again = ViewSettings(**json.loads(json.dumps(explorer.parameters())))
+        for view in (pasted["projection"], again.project(data)):
+            pd.testing.assert_frame_equal(view.to_frame(), explorer.view.to_frame())
+        assert eval(drawing, pasted).axes[0].axis() == explorer.figure.axes[0].axis()
+    assert len(seen) > 14
+
+
+def test_the_code_names_the_study_that_is_shown(data):
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    try:
+        shell.push({"data": data, "part": data.partition(0.5)})
+        shell.enable_gui = lambda _gui=None: None
+        for study in (shell.user_ns["part"], data.partition(0.6)):  # the second has no variable
+            explorer = RDPExplorer(study)
+            shell.run_cell(explorer.code() + ";").raise_error()
+            assert shell.user_ns["projection"].to_frame().equals(explorer.view.to_frame())
+    finally:
+        shell.restore_sys_module_state()
+        InteractiveShell.clear_instance()
+
+
+def test_all_features_are_said_in_a_word_and_runs_as_spans(data):
+    explorer = RDPExplorer(data, source={"dataset": "mine.csv"}, feature_numbers=[9, 1, 2, 3, 5])
+    assert explorer.features.value == "9, 1-3, 5"
+    explorer.features.value = ""
+    assert (
+        explorer.parameters().items() >= {"dataset": "mine.csv", "feature_numbers": "all"}.items()
+    )
+
+
+def test_the_best_rotation_opens_as_its_angle(data):
+    explorer = RDPExplorer(data, feature_numbers=[1, 7, 8], rotation="best")
+    best = ViewSettings(["a", "b"], [1, 7, 8], rotation="best").project(data)
+    assert explorer.rotation.value == best.rotation != 0
+    side = explorer.settings.project(data).samples["side"]
+    assert side.to_numpy() == pytest.approx(best.samples["side"].to_numpy())
+
+
+def test_a_validation_reference_takes_its_replicates_into_training_and_says_so():
+    data = msnb.datasets.noise(20, 5, replicates=2).partition(0.5)
+    name = data.samples.index[~data.is_training][0]
+    explorer = RDPExplorer(data, references=[name, "B centroid"])
+    assert f"{name} is a validation sample" in explorer.status.value
+    assert explorer.view.samples["split"].groupby(data.groups).nunique().max() == 1
 
 
 def test_saving_never_overwrites(explorer, tmp_path, monkeypatch):
