@@ -14,9 +14,11 @@ import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, NotEstimableError, check_count, listing
+from msnb._fitting import fit_clone
 from msnb._results import Result
 from msnb.audit import _confounding, _samples
 from msnb.audit._findings import CAUTION, NOT_CHECKED, SERIOUS, Case, Finding
+from msnb.audit._method import method
 from msnb.audit._model import Model
 from msnb.audit._recipe import (
     N_SPLITS,
@@ -126,7 +128,9 @@ class Audit(Result):
 
     @cached_property
     def model(self) -> Model:
-        return Model.fit(self.prepared, self.raw.features, self.recipe, self.verdict)
+        train = self.raw.training()
+        fitted = fit_clone(method(train), train.X, train.y, train.groups)
+        return Model.fit(self.raw, fitted, self.estimate, self.verdict)
 
     def validation(self) -> tuple[str, pd.DataFrame]:
         """The model's one look at the declared validation set: a sentence, and its answers."""

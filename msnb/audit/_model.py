@@ -1,164 +1,273 @@
-"""The fixed pipeline as plain arrays: saved, loaded and applied to new samples."""
+"""A locked model: made by an audit, saved, loaded and applied to new samples."""
 
-import json
-from dataclasses import asdict, dataclass
-from io import BytesIO
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from msnb._dataset import Dataset
-from msnb._errors import InputError, listing
-from msnb._output import write_atomically
-from msnb.audit._recipe import N_FEATURES, Recipe
-from msnb.classifiers import softmax
-from msnb.io import PEAK_NOTE, File, bin_peaks, key, open_zip, read, reading, same_axis
-from msnb.preprocessing import ImputeMedians
-from msnb.strategy import Neighbourhood, RejectClassifier, reject_reasons
+from msnb._output import find_input, write_atomically
+from msnb._resampling import out_of_fold
+from msnb.audit._fingerprints import Fingerprints
+from msnb.audit._matching import Inputs
+from msnb.audit._model_file import pack, unpack
+from msnb.audit._model_rules import Format1Rule, MethodRule, Reading
+from msnb.audit._scorecard import Scorecard
+from msnb.audit._territory import Territory, distance_limit
+from msnb.io import read, reading
+from msnb.splits import Subjects, kfold_splits
 
-FORMAT, VERSION = "msnb-model", 1
-_ARRAYS = ("features", "columns", "medians", "coef", "intercept", "means", "whitener")
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
+
+    from msnb.validation import Comparison
+
+_MIN_PROBABILITY = 0.75
+_FOLDS = 10
+_FLAT_VALUES = 3  # fewer may well be equal
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Model:
-    """The audit's classifier, trained on all training rows.
+    """An audit's classifier, trained on all training rows and then locked.
 
-    features: the whole axis of spectra, or the names of the table columns that are used.
-    columns: which of the preprocessed features are used, in the order of the other arrays.
+    Get one from `Audit.model` or `Model.load`.
+
+    Attributes
+    ----------
+    study, verdict : str
+        The study that it was trained on, and the audit's verdict on that.
+    simulated : bool
+        Whether that study was simulated.
+    classes : list
+        In the order of the probabilities.
+    positive : object
+        The class that sensitivity is about, or None with more than two.
+    estimate : Scorecard or None
+        Its `auc`, `balanced_error`, `sensitivity` and `specificity` on held-out training rows.
+        Format 1 has none, nor has a study that was too small.
+    min_probability : float
+        An answer is ambiguous if no class reaches this.
+    inputs, rule, territory, fingerprints
+        What it reads, what it computes, which samples it will answer for, and how it knows a
+        training sample again.
+
+    Examples
+    --------
+    >>> import msnb
+    >>> iris = msnb.datasets.load("iris")
+    >>> model = Model.fit(iris, msnb.audit.method(iris).fit(iris.X, iris.y), None, "supported")
+    >>> model.predict(iris).loc[0, ["class", "reject"]].tolist()
+    ['setosa', '']
+    >>> set(model.predict(iris.replace(X=iris.X * 10))["reject"])
+    {'distance'}
     """
 
-    recipe: Recipe
-    classes: list[Any]
     study: str
     verdict: str
     simulated: bool
-    peak_lists: bool
-    max_distance: float
+    classes: list[object]
+    positive: object
+    estimate: Scorecard | None
     min_probability: float
-    features: np.ndarray
-    columns: np.ndarray
-    medians: np.ndarray
-    coef: np.ndarray
-    intercept: np.ndarray
-    means: np.ndarray
-    whitener: np.ndarray
+    inputs: Inputs
+    rule: MethodRule | Format1Rule
+    territory: Territory
+    fingerprints: Fingerprints | None
 
     @classmethod
-    def fit(cls, prepared: Dataset, features: pd.Index, recipe: Recipe, verdict: str) -> "Model":
-        """`features` are the study's own, before preprocessing."""
-        train = prepared.training()
-        fitted = RejectClassifier(n_features=N_FEATURES, ranker=recipe.ranker)
-        fitted.fit(train.imputed().X, train.y, train.groups)
-        columns, means, whitener = fitted.neighbourhood_
-        medians = ImputeMedians().fit(train.X[:, columns]).medians_
-        if recipe.kind == "table":
-            features, columns = features[columns], np.arange(len(columns))
+    def fit(
+        cls, data: Dataset, pipeline: Pipeline, estimate: Comparison | None, verdict: str
+    ) -> Model:
+        """Lock the audit's method, and learn which samples it has grounds to answer for.
+
+        Parameters
+        ----------
+        data : Dataset
+            The raw study. Its validation rows are not used.
+        pipeline : Pipeline
+            `method(data)`, fitted on the training rows.
+        estimate : Comparison or None
+            The method's held-out results, against which a second cohort is judged.
+        verdict : str
+            The audit's.
+
+        Returns
+        -------
+        Model
+        """
+        train, steps = data.training(), pipeline.named_steps
+        cleaning = steps["clean"].cleaning_ if "clean" in steps else None
+        rule = MethodRule(cleaning, steps["prepare"].preparation_, steps["classify"].views_)
+        classes, codes = np.unique(train.y, return_inverse=True)
+        cleaned, blank = rule.clean(train.X)
+        groups = train.groups
+
+        def relearn(rows: np.ndarray) -> tuple[Reading, np.ndarray]:
+            own = rule.refitted(cleaned[rows], codes[rows], None if groups is None else groups[rows])
+            return own.read_cleaned(cleaned, blank), own.evidence(cleaned[rows], codes[rows])
+
+        seen = rule.read_cleaned(cleaned, blank)
         return cls(
-            recipe,
-            fitted.classes_.tolist(),
-            train.name,
-            verdict,
-            train.simulated,
-            PEAK_NOTE in train.notes,
-            fitted.max_distance_,
-            fitted.min_probability,
-            np.array(features.tolist()),
-            columns,
-            medians,
-            fitted.estimator_.coef_,
-            fitted.estimator_.intercept_,
-            means,
-            whitener,
+            study=train.name,
+            verdict=verdict,
+            simulated=train.simulated,
+            classes=classes.tolist(),
+            positive=train.positive,
+            estimate=None if estimate is None else Scorecard.of_estimate(estimate.best),
+            min_probability=_MIN_PROBABILITY,
+            inputs=Inputs.of(train, slice(None)),
+            rule=rule,
+            territory=_territory(seen, rule.evidence(cleaned, codes), codes, groups, relearn),
+            fingerprints=Fingerprints.learn(seen.values),
         )
+
+    @classmethod
+    def load(cls, path: str | Path) -> Model:
+        """Open a saved model. No code is run from the file.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file of format 1 or 2.
+
+        Returns
+        -------
+        Model
+        """
+        file = find_input(path, "model file", "Give the model.npz of an audit.")
+        with reading(path, "msnb model"):
+            model = cls(**unpack(file))
+            model._check_parts()
+        return model
+
+    @property
+    def features(self) -> np.ndarray:
+        """The names of the columns that it needs, or their positions on the axis."""
+        return self.inputs.features
 
     def to_bytes(self) -> bytes:
-        header = {name: value for name, value in vars(self).items() if name not in _ARRAYS}
-        header |= {"format": FORMAT, "version": VERSION, "recipe": asdict(self.recipe)}
-        arrays, buffer = {name: getattr(self, name) for name in _ARRAYS}, BytesIO()
-        np.savez_compressed(buffer, header=np.array(json.dumps(header)), **arrays)
-        return buffer.getvalue()
+        """The content of its file."""
+        return pack(vars(self))
 
     def save(self, path: str | Path) -> None:
+        """Write it in format 2, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file, usually `model.npz`.
+        """
         write_atomically(Path(path), self.to_bytes())
 
-    @classmethod
-    def load(cls, path: str | Path) -> "Model":
-        if not Path(path).is_file():
-            raise InputError(f"There is no model file '{path}'. Give the model.npz of an audit.")
-        with reading(path, "msnb model"):
-            content = File.on_disk(Path(path)).content()
-            open_zip(path, content)
-            stored = np.load(BytesIO(content), allow_pickle=False)
-            header = json.loads(stored["header"].item())
-            if (header.pop("format"), version := header.pop("version")) != (FORMAT, VERSION):
-                raise InputError(
-                    f"'{path}' is a model of format {version}, not {VERSION}. Upgrade msnb."
-                )
-            header["recipe"] = Recipe(**header["recipe"])
-            return cls(**header, **{name: stored[name] for name in _ARRAYS})
-
     def predict(self, new: Dataset | str | Path, **options: Any) -> pd.DataFrame:
-        """Each sample's class, probabilities and any reject. A path is read with the options."""
-        if not isinstance(new, Dataset):
-            names = list(map(str, self.features))
-            new = read(new, kind=self.recipe.kind, labelled=False, known_features=names, **options)
-        values = self._by_name(new) if self.recipe.kind == "table" else self._by_axis(new)
-        matched = new.replace(X=values, features=self.features, kind=self.recipe.kind)
-        usable = np.isnan(values).mean(axis=1) <= 0.5
-        if self.recipe.kind != "table":
-            usable &= np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-        X = np.tile(self.medians, (len(values), 1))
-        if usable.any():
-            prepared = self.recipe.apply(matched.take(usable)).X[:, self.columns]
-            X[usable] = np.where(np.isnan(prepared), self.medians, prepared)
-        odds = softmax(X @ self.coef.T + self.intercept)
-        distances = Neighbourhood(np.arange(X.shape[1]), self.means, self.whitener).distances(X)
-        reject = reject_reasons(
-            distances > self.max_distance, odds.max(axis=1) < self.min_probability
+        """Classify new samples, each by itself, and say which answers should not be used.
+
+        Parameters
+        ----------
+        new : Dataset, str or Path
+            Raw samples. Columns are matched by name, and spectra by their axis.
+        **options
+            For `msnb.read`, if a path is given.
+
+        Returns
+        -------
+        DataFrame
+            For each `sample`: its `class`, a column `p(CLASS)` for each class, and `reject`:
+            "empty", "distance", "ambiguity" or "". `imputed` is the share of the model's
+            features that were missing or not detected, and `imputed_weight` their share of its
+            evidence. `simulated` is there if the model or the samples are.
+        """
+        return self.examine(self._opened(new, labelled=False, **options))[0]
+
+    def examine(self, new: Dataset) -> tuple[pd.DataFrame, Reading]:
+        """Classify new samples, and give the values behind the answers too.
+
+        Parameters
+        ----------
+        new : Dataset
+            Raw samples.
+
+        Returns
+        -------
+        answers : DataFrame
+            As from `predict`.
+        reading : Reading
+            The prepared `values`, and the `probabilities` even of samples that were empty.
+        """
+        X = self.inputs.find(new, self.study)
+        seen = self.rule.read(X)
+        empty = _is_flat(X) | np.isnan(seen.probabilities[:, 0]) | self.territory.is_empty(seen)
+        unsure = seen.probabilities.max(axis=1) < self.min_probability
+        unsure |= self.territory.could_be_overturned(seen)
+        far = self.territory.is_far(seen)
+        probabilities = seen.probabilities.copy()
+        if not isinstance(self.rule, Format1Rule):  # which keeps every number that it ever gave
+            probabilities[empty] = np.nan
+        best = pd.Series(np.array(self.classes, dtype=object)[probabilities.argmax(axis=1)])
+        gaps = np.isnan(seen.values)
+        answers = pd.DataFrame(
+            {
+                "sample": new.samples.index,
+                "class": best.mask(np.isnan(probabilities[:, 0])),
+                **{f"p({label})": probabilities[:, at] for at, label in enumerate(self.classes)},
+                "reject": np.select([empty, far, unsure], ["empty", "distance", "ambiguity"], ""),
+                "imputed": (gaps if self.inputs.kind == "table" else np.isnan(X)).mean(axis=1),
+                "imputed_weight": (gaps @ self.territory.importance).round(4),
+            }
         )
-        table = pd.DataFrame(odds, columns=[f"p({label})" for label in self.classes])
-        table.insert(0, "class", np.array(self.classes, dtype=object)[odds.argmax(axis=1)])
-        table = table.where(pd.Series(usable), axis=0).assign(
-            reject=np.where(usable, reject, "empty")
+        if self.simulated or new.simulated:
+            answers["simulated"] = True
+        return answers, seen
+
+    def __repr__(self) -> str:
+        source = f"simulated study '{self.study}'" if self.simulated else f"'{self.study}'"
+        return (
+            f"A model of {len(self.features):,} features for {len(self.classes)} classes, "
+            f"trained on {source} ({self.verdict})."
         )
-        table.insert(0, "sample", new.samples.index)
-        return table.assign(simulated=True) if self.simulated or new.simulated else table
 
-    def _by_name(self, new: Dataset) -> np.ndarray:
-        X, features = new.X, new.features
-        if self.peak_lists:
-            features, X = bin_peaks([new.axis] * len(X), list(X))
-        position: dict[str, int] = {}
-        for spelling in (_loosely, str):  # an exact name outranks one that differs in case
-            position |= {spelling(name): i for i, name in reversed(list(enumerate(features)))}
-        found = np.array(
-            [position.get(str(f), position.get(_loosely(f), -1)) for f in self.features]
-        )
-        if (found < 0).any() and not self.peak_lists:
-            raise InputError(
-                f"'{new.name}' lacks {(found < 0).sum()} of the model's {len(found)} features: "
-                f"{listing(self.features[found < 0], 4)}. Give data measured as '{self.study}' was."
-            )
-        return np.where(found < 0, 0, X[:, found])
+    def _opened(self, new: Dataset | str | Path, **options: Any) -> Dataset:
+        if isinstance(new, Dataset):
+            return new
+        names = [str(feature) for feature in self.features]
+        return read(new, **{"kind": self.inputs.kind, "known_features": names, **options})
 
-    def _by_axis(self, new: Dataset) -> np.ndarray:
-        order, axis = np.argsort(new.axis, kind="stable"), self.features
-        theirs, slack = new.axis[order], 0.01 * np.ptp(axis)
-        if same_axis(axis, new.axis):
-            return new.X
-        if theirs[0] > axis.min() + slack or theirs[-1] < axis.max() - slack:
-            raise InputError(
-                f"'{new.name}' covers {theirs[0]:.6g} to {theirs[-1]:.6g}, and the model needs "
-                f"{axis.min():.6g} to {axis.max():.6g}. Audit again with a --range that both cover."
-            )
-        return np.array([np.interp(axis, theirs, row[order]) for row in new.X])
+    def _check_parts(self) -> None:
+        """Answer for one made-up sample, so that parts that do not fit are found at once."""
+        ramp = np.linspace(1, 2, len(self.features))[None]
+        seen = self.rule.read(ramp)
+        self.territory.is_empty(seen)
+        self.territory.is_far(seen)
+        if seen.probabilities.shape[1] != len(self.classes) or np.isnan(seen.probabilities).any():
+            raise ValueError("its weights give no probability for each class")
 
 
-def _loosely(name: object) -> str:
-    try:
-        return f"{float(str(name).replace(',', '.')):.10g}"
-    except ValueError:
-        return key(name)
+def _territory(
+    seen: Reading,
+    evidence: np.ndarray,
+    codes: np.ndarray,
+    groups: np.ndarray | None,
+    relearn: Callable[[np.ndarray], tuple[Reading, np.ndarray]],
+) -> Territory:
+    """`relearn(rows)` gives a reading of all rows, and the evidence, by a rule fitted on some."""
+
+    def held_out_distances(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        own, own_evidence = relearn(train)
+        territory = Territory.learn(own.take(train), codes[train], own_evidence)
+        return territory.distances(own.values[test])
+
+    Subjects(codes, groups).require(2, "a model")
+    distances = out_of_fold(held_out_distances, kfold_splits(codes, groups, _FOLDS), n_jobs=-1)
+    territory = Territory.learn(seen, codes, evidence)
+    return replace(territory, max_distance=distance_limit(distances))
+
+
+def _is_flat(X: np.ndarray) -> np.ndarray:
+    varies = np.fmax.reduce(X, axis=1) > np.fmin.reduce(X, axis=1)
+    return ~varies & ((~np.isnan(X)).sum(axis=1) >= _FLAT_VALUES)

@@ -1,0 +1,99 @@
+"""Recognising a training sample without holding its values or its name."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from msnb.audit._tables import Standardiser
+
+_MOST_FEATURES = 512
+_MOST_SUMS = 32
+_NEIGHBOUR = 6  # far enough along to lie beyond a sample's own replicates
+_MOST_DIMENSIONS = 12
+_FALSE_DISCOVERIES = 0.002
+_BLOCK_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprints:
+    """A few random sums of each training sample's standard scores.
+
+    There are fewer sums than features, so the values cannot be worked back. Rounding moves the
+    sums only a little, which a hash would not allow.
+
+    Attributes
+    ----------
+    columns, standardiser, mixing
+        Which features are summed, on what scale, and with which weights.
+    prints : ndarray of shape (n_distinct_samples, n_sums)
+        Sorted, so that their order says nothing.
+    dimension : float
+        How many ways the prints really vary, which says how rare a close one is by chance.
+    repeated : float
+        The share of training samples that had another's very values, as coarse scores may.
+    """
+
+    columns: np.ndarray
+    standardiser: Standardiser
+    mixing: np.ndarray
+    prints: np.ndarray
+    dimension: float
+    repeated: float
+
+    @classmethod
+    def learn(cls, values: np.ndarray) -> Self | None:
+        """None if there are too few features or samples for a print to mean anything."""
+        generator = np.random.default_rng(0)
+        shuffled = generator.permutation(values.shape[1])
+        by_gaps = np.argsort(np.isnan(values).sum(axis=0)[shuffled], kind="stable")
+        columns = shuffled[by_gaps[:_MOST_FEATURES]]
+        standardiser = Standardiser.learn(values[:, columns])
+        n_sums = min(_MOST_SUMS, 2 * int(np.isfinite(standardiser.spread).sum()) // 3)
+        if not n_sums:
+            return None
+        mixing = np.linalg.qr(generator.standard_normal((len(columns), n_sums)))[0]
+        sums = standardiser.apply(values[:, columns]) @ mixing
+        prints = np.unique(sums.round(9), axis=0)
+        if len(prints) < 3:
+            return None
+        some = prints[:: max(1, len(prints) // _BLOCK_ROWS)]
+        dimension = _dimension(_nearest(some, prints, _NEIGHBOUR + 1)[:, 1:])
+        is_coarse = all(len(np.unique(column)) < len(values) / 2 for column in values.T[columns])
+        repeated = 1 - len(prints) / len(values) if is_coarse else 0
+        return cls(columns, standardiser, mixing, prints, min(dimension, n_sums), repeated)
+
+    def recognises(self, values: np.ndarray) -> np.ndarray:
+        """Which samples lie closer to a training sample than chance would put them."""
+        sums = self.standardiser.apply(values[:, self.columns]) @ self.mixing
+        distances = _nearest(sums, self.prints, _NEIGHBOUR)
+        # Each nearer neighbour of a stranger falls evenly within the ball out to the last one.
+        closeness = (distances[:, 0] / distances[:, -1]) ** self.dimension
+        p_values = np.maximum((distances.shape[1] - 1) * closeness, self.repeated)
+        ordered = np.sort(p_values)
+        allowed = _FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / len(ordered)
+        found = p_values <= ordered[ordered <= allowed].max(initial=-1)
+        # Where equal values are common, only far too many of them are telling.
+        is_equal = distances[:, 0] < 1e-6
+        by_chance = min(2 * self.repeated, 1) * len(values)
+        if is_equal.sum() > by_chance + 4 * np.sqrt(by_chance):
+            found |= is_equal
+        return found
+
+
+def _nearest(rows: np.ndarray, prints: np.ndarray, count: int) -> np.ndarray:
+    """The distances from each row to its nearest prints, rising."""
+    count = min(count, len(prints))
+    lengths = np.square(prints).sum(axis=1)
+    distances = []
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = rows[start : start + _BLOCK_ROWS]
+        nearest = np.argpartition(lengths - 2 * block @ prints.T, count - 1, axis=1)[:, :count]
+        distances.append(np.linalg.norm(block[:, None] - prints[nearest], axis=2))
+    return np.sort(np.concatenate(distances), axis=1)
+
+
+def _dimension(distances: np.ndarray) -> float:
+    """After Levina and Bickel (2004), by the median row and lowered, since it varies by place."""
+    each = (distances.shape[1] - 1) / np.log(distances[:, -1:] / distances).sum(axis=1).clip(1e-9)
+    return float(min(0.7 * np.median(each), _MOST_DIMENSIONS))

@@ -1,0 +1,96 @@
+"""Finding a model's features among the columns of new data."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from msnb._dataset import Dataset
+from msnb._errors import InputError, listing
+from msnb.io import bin_peaks, key, same_axis
+
+_MOST_STEPS = 5  # of the training axis, that a value may be interpolated over
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What a model reads.
+
+    Attributes
+    ----------
+    kind : str
+        As in `Dataset`.
+    features : ndarray
+        Names of columns, or positions on the axis.
+    peak_lists : bool
+        Whether the features are bins of peaks, so that one that is absent was not detected.
+    reach : ndarray or None
+        How far from each position of spectra the nearest measured point may be.
+    """
+
+    kind: str
+    features: np.ndarray
+    peak_lists: bool
+    reach: np.ndarray | None
+
+    @classmethod
+    def of(cls, data: Dataset, columns: np.ndarray | slice) -> Self:
+        """Some columns of a study."""
+        features = np.array(data.features[columns].tolist())
+        if data.kind == "table" or len(data.axis) < 2:
+            return cls(data.kind, features, data.peak_lists, None)
+        reach = _MOST_STEPS * np.abs(np.gradient(data.axis))
+        return cls(data.kind, features, data.peak_lists, reach[columns])
+
+    def find(self, new: Dataset, study: str) -> np.ndarray:
+        """The new samples' values of these features. `study` is named in errors."""
+        if self.kind == "table":
+            return self._by_name(new, study)
+        return self._by_axis(new)
+
+    def _by_name(self, new: Dataset, study: str) -> np.ndarray:
+        X, names = new.X, new.features.to_numpy()
+        if self.peak_lists:
+            names, X = bin_peaks([new.axis] * len(X), list(X))
+        exact = _first_positions([str(name) for name in names])
+        found = np.array([exact.get(str(feature), -1) for feature in self.features])
+        if (found < 0).any():
+            loose = _first_positions([_loosely(name) for name in names])
+            found[found < 0] = [loose.get(_loosely(name), -1) for name in self.features[found < 0]]
+        if (found < 0).any() and not self.peak_lists:
+            raise InputError(
+                f"'{new.name}' lacks {(found < 0).sum()} of the model's {len(found)} features: "
+                f"{listing(self.features[found < 0], 4)}. Give data measured as '{study}' was."
+            )
+        return np.where(found < 0, 0, X[:, found])
+
+    def _by_axis(self, new: Dataset) -> np.ndarray:
+        axis = self.features
+        if same_axis(axis, new.axis) and self._within_reach(np.abs(axis - new.axis)).all():
+            return new.X
+        order = np.argsort(new.axis, kind="stable")
+        theirs, slack = new.axis[order], 0.01 * np.ptp(axis)
+        if theirs[0] > axis.min() + slack or theirs[-1] < axis.max() - slack:
+            raise InputError(
+                f"'{new.name}' covers {theirs[0]:.6g} to {theirs[-1]:.6g}, and the model needs "
+                f"{axis.min():.6g} to {axis.max():.6g}. Give the axis in the same unit, or audit "
+                "again with a --range that both cover."
+            )
+        X = np.array([np.interp(axis, theirs, row[order]) for row in new.X])
+        nearest = np.interp(axis, theirs, np.arange(len(theirs))).round().astype(int)
+        X[:, ~self._within_reach(np.abs(axis - theirs[nearest]))] = np.nan
+        return X
+
+    def _within_reach(self, distances: np.ndarray) -> np.ndarray:
+        return distances <= (np.inf if self.reach is None else self.reach)
+
+
+def _first_positions(names: list[str]) -> dict[str, int]:
+    return {name: position for position, name in reversed(list(enumerate(names)))}
+
+
+def _loosely(name: object) -> str:
+    try:
+        return f"{float(str(name).replace(',', '.')):.10g}"
+    except ValueError:
+        return key(name)
