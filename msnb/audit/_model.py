@@ -109,7 +109,9 @@ class Model:
         groups = train.groups
 
         def relearn(rows: np.ndarray) -> tuple[Reading, np.ndarray]:
-            own = rule.refitted(cleaned[rows], codes[rows], None if groups is None else groups[rows])
+            own = rule.refitted(
+                cleaned[rows], codes[rows], None if groups is None else groups[rows]
+            )
             return own.read_cleaned(cleaned, blank), own.evidence(cleaned[rows], codes[rows])
 
         seen = rule.read_cleaned(cleaned, blank)

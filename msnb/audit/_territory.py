@@ -73,7 +73,7 @@ class Territory:
         return _shares(self.evidence**2)
 
     def distances(self, values: np.ndarray) -> np.ndarray:
-        """From each sample to the nearest class, half in all features and half in those that count."""
+        """To the nearest class, half in all features and half in those that count."""
         weights = (self.importance + _shares(self.detected.mean(axis=0))) / 2
         squares = []
         for mean in self.means:

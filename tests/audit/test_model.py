@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,11 +8,15 @@ import pandas as pd
 import pytest
 
 import msnb
-from msnb.audit import Model, audit
-from msnb.classifiers import ShrinkageLDA
-from msnb.selection import TopFeatures
+from msnb.audit import Model, method
 
-FIXTURES = Path(__file__).parent / "format-1"
+HERE = Path(__file__).parent
+
+
+def locked(data):
+    train = data.training()
+    pipeline = method(data).fit(train.X, train.y)
+    return Model.fit(data, pipeline, None, "supported"), pipeline
 
 
 @pytest.fixture(scope="module")
@@ -20,47 +26,54 @@ def spectra():
 
 
 @pytest.fixture(scope="module")
-def report(spectra):
-    return audit(spectra, n_permutations=19)
+def model(spectra):
+    return locked(spectra)[0]
 
 
 @pytest.mark.parametrize("name", ["table", "mass-spectra"])
 def test_format_1_always_loads_and_gives_the_same_answers(name):
-    """Never make these files again: they stand for what users have stored. Both are simulated."""
-    found = Model.load(FIXTURES / f"{name}.npz").predict(FIXTURES / f"{name}-new.csv")
-    expected = pd.read_csv(FIXTURES / f"{name}-answers.csv", keep_default_na=False)
+    """Never make these files again: they stand for what users have stored. All are simulated."""
+    folder = HERE / "format-1"
+    found = Model.load(folder / f"{name}.npz").predict(folder / f"{name}-new.csv")
+    expected = pd.read_csv(folder / f"{name}-answers.csv", keep_default_na=False)
     pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=1e-9)
 
 
-def test_the_saved_model_is_the_fixed_pipeline(report, spectra, tmp_path):
-    report.model.save(tmp_path / "model.npz")
-    train = report.prepared.training()
-    columns = TopFeatures(50, report.recipe.ranker).fit(train.X, train.y).columns_
-    lda = ShrinkageLDA().fit(train.X[:, columns], train.y)
-    table = Model.load(tmp_path / "model.npz").predict(spectra)
-    expected = lda.predict_proba(report.prepared.X[:, columns])
-    assert table[["p(cancer)", "p(control)"]].to_numpy() == pytest.approx(expected)
+@pytest.mark.parametrize("kind", ["mass-spectra", "spectra", "table"])
+def test_the_saved_model_is_the_fitted_method(spectra, kind, tmp_path):
+    data = spectra.replace(kind=kind)
+    model, pipeline = locked(data)
+    model.save(tmp_path / "model.npz")
+    table = Model.load(tmp_path / "model.npz").predict(data)
+    expected = pipeline.predict_proba(data.X)
+    assert table[["p(cancer)", "p(control)"]].to_numpy() == pytest.approx(expected, abs=1e-12)
     assert [path.name for path in tmp_path.iterdir()] == ["model.npz"]
     with np.load(tmp_path / "model.npz", allow_pickle=False) as stored:
-        assert json.loads(stored["header"].item())["version"] == 1
-        assert all(array.dtype.kind in "fiU" for array in stored.values())
+        assert json.loads(stored["header"].item())["version"] == 2
+        assert all(array.dtype.kind in "bfiU" for array in stored.values())
 
 
-def test_spectra_are_matched_by_axis_and_strangers_rejected(report, spectra):
+def test_validation_rows_leave_no_trace_in_the_model(spectra, model):
+    X = spectra.X.copy()
+    X[~spectra.is_training] **= 2
+    assert locked(spectra.replace(X=X))[0].to_bytes() == model.to_bytes()
+
+
+def test_spectra_are_matched_by_axis_and_strangers_rejected(model, spectra):
     held = spectra.take(~spectra.is_training)
     finer = np.linspace(900, 10_100, 9000)
     X = np.array([np.interp(finer, held.axis, row) for row in held.X])
     X[0], X[1] = 0, X[1, ::-1]
-    table = report.model.predict(held.replace(X=X, features=finer))
+    table = model.predict(held.replace(X=X, features=finer))
     assert table["reject"][:2].tolist() == ["empty", "distance"]
     assert (table["class"] == held.y)[2:].mean() > 0.9
     with pytest.raises(msnb.InputError, match="the model needs 1000 to 10000"):
-        report.model.predict(held.select(axis_range=(3000, None)))
+        model.predict(held.select(axis_range=(3000, None)))
 
 
 def test_tables_are_matched_by_name_either_way_round(shifted, tmp_path):
     data = shifted(p=80, effect=3)
-    model = audit(data, n_permutations=19).model
+    model = locked(data)[0]
     new = pd.DataFrame(data.X, data.samples.index, data.features.str.upper()).iloc[:, ::-1]
     for rows in (slice(None), slice(1)):
         for frame in (new[rows], new[rows].T):
@@ -73,11 +86,40 @@ def test_tables_are_matched_by_name_either_way_round(shifted, tmp_path):
         model.predict(tmp_path / "new.csv")
 
 
-def test_damaged_and_newer_models_are_refused(report, tmp_path):
+def test_predicting_a_table_imports_nothing_heavy(shifted, tmp_path):
+    locked(shifted())[0].save(tmp_path / "model.npz")
+    old, new = HERE / "format-1", shifted(seed=1)
+    pd.DataFrame(new.X, new.samples.index, new.features).to_csv(tmp_path / "new.csv")
+    code = (
+        "import sys; from msnb.audit import Model\n"
+        "for model, new in zip(sys.argv[1::2], sys.argv[2::2]): Model.load(model).predict(new)\n"
+        "print({'sklearn', 'scipy.stats', 'numba', 'matplotlib'} & set(sys.modules))"
+    )
+    paths = [tmp_path / "model.npz", tmp_path / "new.csv", old / "table.npz", old / "table-new.csv"]
+    done = subprocess.run([sys.executable, "-c", code, *paths], capture_output=True, text=True)
+    assert done.stdout.strip() == "set()", done.stderr
+
+
+def test_damaged_foreign_and_newer_models_are_refused(model, tmp_path):
     path = tmp_path / "model.npz"
-    path.write_bytes(report.model.to_bytes()[:500])
-    with pytest.raises(msnb.InputError, match="whole msnb model"):
-        Model.load(path)
-    np.savez(path, header=json.dumps({"format": "msnb-model", "version": 2}))
-    with pytest.raises(msnb.InputError, match="Upgrade msnb"):
-        Model.load(path)
+
+    def refused(message):
+        with pytest.raises(msnb.InputError, match=message):
+            Model.load(path)
+
+    refused("There is no model file")
+    path.write_bytes(model.to_bytes()[:500])
+    refused("whole msnb model")
+    path.write_text("sample,class\n")
+    refused("not an msnb model")
+    np.savez(path, weights=np.ones(3))
+    refused("not an msnb model")
+    np.savez(path, header=json.dumps({"format": "msnb-model", "version": 3}))
+    refused("Upgrade msnb")
+    model.save(path)
+    with np.load(path) as stored:
+        arrays = dict(stored)
+    weights = arrays.pop("rule.views.weights")
+    for spoilt in (weights[1:], weights * np.nan, weights.astype(object)):
+        np.savez(path, **arrays, **{"rule.views.weights": spoilt})
+        refused("whole msnb model")
