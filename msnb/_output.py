@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -26,7 +28,17 @@ def find_input(path: str | Path, what: str = "file or folder", remedy: str = "")
     raise InputError(f"There is no {what} '{path}'{where}. {remedy or 'Check the path.'}")
 
 
+def existing_paths(values: Iterable[object]) -> list[Path]:
+    """Those of the values that name a file or a folder, as `find_input` finds them."""
+    found = []
+    for value in values:
+        with suppress(InputError, OSError, ValueError, RuntimeError):  # not even a valid path
+            found.append(find_input(str(value)))
+    return found
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
+    """Write one file that the caller of a function has named. Commands use `OutputFolder`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid4().hex}.partial")
     try:

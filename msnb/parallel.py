@@ -258,14 +258,17 @@ def _count_cores() -> int:
     return cpu_count()
 
 
+def _shell() -> object:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
 def _notebook_kernel() -> Kernel | None:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return getattr(shell, "kernel", None)
+    return getattr(_shell(), "kernel", None)
 
 
 def _progress_stream() -> TextIO | None:
     if _notebook_kernel() is None:
-        return sys.stderr
+        return getattr(_shell(), "progress_stream", sys.stderr)  # a command's shell has its own
     return sys.stdout if is_live() else None
 
 

@@ -70,9 +70,11 @@ def test_predict_prints_csv(audited, capsys):
 def test_bad_input_gets_one_sentence_and_loses_nothing(audited, capfd, content, message):
     before = contents(audited / "audit")
     (audited / "bad.csv").write_text(content)
-    assert main(["audit", str(audited / "bad.csv"), "--out", str(audited / "audit")]) == 1
-    line = capfd.readouterr().err
-    assert line.count("\n") == 1, line
+    assert (
+        main(["audit", str(audited / "bad.csv"), "--overwrite", "--out", str(audited / "audit")])
+        == 1
+    )
+    (line,) = [each for each in capfd.readouterr().err.splitlines() if not each.startswith("[")]
     assert message in line
     assert contents(audited / "audit") == before
 

@@ -39,7 +39,7 @@ def command_arguments(path: str | Path, **options: object) -> list[str]:
     """
     arguments = [f"./{path}" if str(path).startswith("-") else str(path)]
     for name, value in options.items():
-        if value:
+        if value or (name == "positive" and value == 0):
             flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
             arguments += _option(flag, value if isinstance(value, list | tuple) else [value])
     return arguments
@@ -78,8 +78,7 @@ def command_line(arguments: Sequence[str], windows: bool = os.name == "nt") -> s
 
 def _option(flag: str, values: Sequence[object]) -> list[str]:
     if flag == "--range":
-        low, high = values
-        return [flag, "-inf" if low is None else str(low), "inf" if high is None else str(high)]
+        return [flag, *("none" if end is None else f"{end:.10g}" for end in values)]
     words = [str(value) for value in values]
     if flag in _REPEATED or any(word.startswith("-") for word in words):
         return [part for word in words for part in (flag, word)]

@@ -165,7 +165,7 @@ def for_print(figure: Figure) -> dict[str, bytes]:
     """The figure as "svg" and "pdf", in which its text can be edited."""
     with mpl.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "msnb"}):
         svg = _saved(figure, "svg", metadata={"Date": None, "Title": alt_text(figure)})
-        figure.set_layout_engine("none")  # laying out is half of the work, and it is done
+        figure.set_layout_engine(None)  # laying out is half of the work, and it is done
         return {"svg": svg, "pdf": _saved(figure, "pdf", metadata={"CreationDate": None})}
 
 

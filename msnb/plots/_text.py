@@ -1,6 +1,5 @@
 """Users' text in figures: drawn as it is, whatever its length or script."""
 
-import os
 import textwrap
 import unicodedata
 from collections.abc import Iterable
@@ -75,13 +74,18 @@ def _shortened(name: str, names: list[str], longest: int) -> str:
     if len(name) <= longest:
         return name
     others = [other for other in names if other != name]
-    shared = max((len(os.path.commonprefix([name, other])) for other in others), default=0)
+    shared = max((_shared_letters(name, other) for other in others), default=0)
     if shared < longest - 4:
         return f"{name[: longest - 1]}…"
     start = min(shared - 4, len(name) - longest // 2)
     stop = start + longest // 2
     ending = name[start:stop] + ("…" if stop < len(name) else "")
     return f"{name[: longest // 2 - 2]}…{ending}"
+
+
+def _shared_letters(first: str, second: str) -> int:
+    unlike = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(unlike, min(len(first), len(second)))
 
 
 def _wrap_legend(figure: Figure, legend: Legend) -> float:

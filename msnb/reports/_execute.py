@@ -1,85 +1,87 @@
-"""Running one notebook with papermill."""
+"""Running notebooks with papermill, several at a time."""
 
-import logging
-import tempfile
+import sys
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from queue import SimpleQueue
 
-import nbformat
-import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from traitlets import default
+from joblib import cpu_count
 
-_USER_ERRORS = ("InputError", "NotEstimableError", "DownloadError", "BadRowsError")
+from msnb.reports import _notebooks
+from msnb.reports._kernel import Kernel
+from msnb.reports._progress import Progress
+from msnb.reports._records import Json, failure, read_notebook
 
-
-def _this_python(log: IO[bytes]) -> type:
-    class ThisPython(AsyncKernelManager):
-        """Starts the running interpreter, whatever kernels are registered or stale."""
-
-        transport_encryption = "auto"  # where this version of Jupyter offers it
-
-        @default("kernel_spec_manager")
-        def _unregistered(self) -> KernelSpecManager:
-            return KernelSpecManager(kernel_dirs=[])
-
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(stderr=log, **options)
-
-    return ThisPython
+_MOST_KERNELS = 4  # each holds a study in memory, and spreads its analyses over all cores
 
 
-def execute(path: Path, parameters: dict[str, Any], progress: bool = False) -> Any:
-    """The executed notebook, also if a cell failed."""
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
-        target, died = Path(folder, "executed.ipynb"), False
-        try:
-            papermill.execute_notebook(
-                nbformat.read(path, as_version=4),
-                target,
-                parameters,
-                kernel_name="python3",
-                progress_bar={"leave": False, "desc": path.stem} if progress else False,
-                kernel_manager_class=_this_python(log),
-                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-            )
-        except papermill.PapermillExecutionError:
-            pass  # the cell holds its error
-        except RuntimeError:
-            died = True
-        notebook = nbformat.read(target, as_version=4)
-        if died:
-            log.seek(0)
-            _record_death(notebook, log.read().decode(errors="replace"))
-    notebook.metadata.papermill.update(input_path=path.name, output_path=None)
-    return notebook
+def execute_all(parameters: Mapping[Path, Json]) -> dict[Path, Json]:
+    """Each notebook as it was executed with its parameters, also if a cell failed."""
+    series = [path for path in parameters if path in _notebooks.bundled()]
+    n_kernels = min(len(series), cpu_count(), _MOST_KERNELS)
+    n_cells = sum(len(read_notebook(path)["cells"]) + bool(parameters[path]) for path in parameters)
+    with Progress(n_cells) as progress, ExitStack() as kernels:
+        batch = _Batch(parameters, progress, kernels)
+        executed = batch.run_together(series, n_kernels) if series else {}
+        # A user's notebooks may need each other's files, or change a library's settings.
+        for path in parameters:
+            if path not in series:
+                kernel = kernels.enter_context(Kernel())
+                executed[path] = batch.run(path, kernel)
+                kernel.shut_down()
+    return {path: executed[path] for path in parameters}
 
 
-def _record_death(notebook: Any, log: str) -> None:
-    """papermill marks the cell that the kernel died in as complete."""
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    cell = next((each for each in cells[::-1] if each.metadata.papermill.start_time), cells[0])
-    cell.metadata.papermill.exception = True
-    if last_words := log.strip().splitlines()[-1:]:
-        error = nbformat.v4.new_output("error", ename="The kernel stopped", evalue=last_words[0])
-        cell.outputs.append(error)
+class _Batch:
+    def __init__(
+        self, parameters: Mapping[Path, Json], progress: Progress, kernels: ExitStack
+    ) -> None:
+        self.parameters = parameters
+        self.progress = progress
+        self.kernels = kernels
+        self.interrupted = False
 
+    def run_together(self, paths: list[Path], n_kernels: int) -> dict[Path, Json]:
+        """Each kernel runs several notebooks, so that the libraries load only once."""
+        started = [self.kernels.enter_context(Kernel()) for _ in range(n_kernels)]
+        idle: SimpleQueue[Kernel] = SimpleQueue()
+        for kernel in started:
+            idle.put(kernel)
 
-def failure(notebook: Any) -> tuple[str, str] | None:
-    """Where an executed notebook stopped, and why."""
-    for cell in notebook.cells:
-        if cell.cell_type != "code" or not cell.source.strip():
-            continue
-        state = cell.metadata.get("papermill", {})
-        unfinished = cell.execution_count is None or state.get("status") == "running"
-        if state.get("exception") or unfinished:
-            first_line = next(line for line in cell.source.splitlines() if line.strip())
-            place = f"cell {cell.execution_count or '?'} ({first_line[:60]})"
-            for output in cell.outputs:
-                if output.output_type == "error":
-                    kind = "" if output.ename in _USER_ERRORS else f"{output.ename}: "
-                    return place, kind + " ".join(output.evalue.split())[:1200]
-            return place, "The kernel stopped, perhaps for want of memory."
-    return None
+        def run_when_idle(path: Path) -> Json:
+            kernel = idle.get()
+            if not kernel.is_alive and not self.interrupted:
+                kernel = self.kernels.enter_context(Kernel())
+                started.append(kernel)
+            try:
+                return self.run(path, kernel)
+            finally:
+                idle.put(kernel)
+
+        with ThreadPoolExecutor(n_kernels) as threads:
+            try:
+                return dict(zip(paths, threads.map(run_when_idle, paths), strict=True))
+            except BaseException:
+                self.interrupted = True
+                raise
+            finally:
+                for kernel in started:
+                    kernel.kill()
+
+    def run(self, path: Path, kernel: Kernel) -> Json:
+        kernel.begin_notebook()
+        self.progress.begin(path.stem, path.stem)
+        start = time.perf_counter()
+        from msnb.reports._papermill import execute  # slow to import, so the kernel starts first
+
+        notebook = execute(path, self.parameters[path], kernel, self.progress)
+        self.progress.begin("", path.stem)
+        outcome = f"done in {time.perf_counter() - start:.0f} s"
+        if stop := failure(notebook):
+            outcome = "failed at {}: {}".format(*stop)
+        if not self.interrupted:
+            self.progress.print(f"{path.stem} {outcome}", sys.stderr)
+        return notebook

@@ -1,75 +1,138 @@
-"""Pages that need no network and no script."""
+"""Pages that need no network."""
 
 import re
-from collections.abc import Collection
+from base64 import b64encode
+from collections.abc import Callable, Collection, Mapping
+from html import escape
 from pathlib import Path
-from typing import Any
 
 import jinja2
-from latex2mathml.converter import convert
-from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
-from pygments.formatters import HtmlFormatter
-from traitlets.config import Config
 
-from msnb.reports._records import records
+from msnb.reports._notebooks import parameter_defaults
+from msnb.reports._prose import code_style, highlighted, prose_renderer
+from msnb.reports._records import SVG, Json, attached_files, failure, records, tags
 
-_TEMPLATES = Path(__file__).parent / "templates"
-_STATIC = [
-    "text/html", "text/markdown", "image/svg+xml", "text/latex", "image/png", "image/jpeg",
-    "text/plain",
-]  # fmt: skip
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True
+)
+_PICTURES = (SVG, "image/png", "image/jpeg")
+_COLOUR_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
-
-class _Prose(IPythonRenderer):
-    """Formulas become MathML, and a link to a notebook leads to its page if there is one."""
-
-    pages: Collection[str] = ()
-
-    def inline_math(self, body: str) -> str:
-        return convert(body)
-
-    def block_math(self, body: str) -> str:
-        return convert(body, display="block")
-
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        if not re.fullmatch(r"[\w.-]+\.ipynb", url):
-            return super().link(text, url, title)
-        name = url.removesuffix(".ipynb")
-        return super().link(text, f"{name}.html", title) if name in self.pages else text
+Prose = Callable[[str], object]
 
 
-def title_of(notebook: Any) -> str:
-    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    return heading[1] if (heading := re.search(r"^# (.+)", prose, re.MULTILINE)) else "Notebook"
-
-
-def page(notebook: Any, files: list[tuple[str, str]], pages: Collection[str] = ()) -> str:
-    """`pages` are the other notebooks in the report, which has an index if there are any."""
-    renderer = _Prose(escape=False)
-    renderer.pages = pages
-    exporter = HTMLExporter(
-        template_name="base",
-        raw_template=(_TEMPLATES / "page.html.j2").read_text("utf-8"),
-        filters={"prose": MarkdownWithMath(renderer=renderer).render},
-        config=Config({"NbConvertBase": {"display_data_priority": _STATIC}}),
-        default_preprocessors=[],
+def notebook_page(notebook: Json, name: str, pages: Collection[str]) -> str:
+    """A whole notebook, with its code folded. `pages` are the notebooks in its report."""
+    prose, parts = prose_renderer(pages), []
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "markdown":
+            parts.append(prose(cell["source"]))
+        elif cell["cell_type"] == "code":
+            if "bookkeeping" not in tags(cell):
+                code = highlighted(cell["source"])
+                parts.append(f'<details class="code"><summary>Code</summary>{code}</details>')
+            parts += [_output(output, prose) for output in cell["outputs"]]
+    return _TEMPLATES.get_template("page.html.j2").render(
+        title=_title(notebook),
+        parts=parts,
+        code_style=code_style(),
+        simulated=any(record["simulated"] for record in records(notebook, "data")),
+        files=_links(notebook, f"{name}/"),
+        has_index=True,
     )
-    resources = {
-        "title": title_of(notebook),
-        "style": _style() + HtmlFormatter().get_style_defs(".highlight"),
-        "simulated": any(record["simulated"] for record in records(notebook, "data")),
-        "files": files,
-        "has_index": bool(pages),
-    }
-    return exporter.from_notebook_node(notebook, resources)[0]
 
 
-def index(entries: list[dict[str, Any]]) -> str:
-    template = jinja2.Template((_TEMPLATES / "index.html.j2").read_text("utf-8"), autoescape=True)
+def command_page(notebook: Json) -> str:
+    """A notebook's prose and results alone: no code, and nothing that was merely printed."""
+    prose, parts = prose_renderer(), []
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "markdown":
+            parts.append(prose(cell["source"]))
+        parts += [_output(each, prose) for each in cell.get("outputs", []) if "data" in each]
+    verdicts = records(notebook, "verdict")
+    title = verdicts[0]["title"] if verdicts else _title(notebook)
+    page = _TEMPLATES.get_template("page.html.j2")
+    return page.render(title=title, parts=parts, files=_links(notebook, ""))
+
+
+def index(notebooks: Mapping[str, Json]) -> str:
+    """The page that leads to each of these executed notebooks."""
+    differing = _differing_parameters(notebooks)
+    entries = [
+        _entry(name, each) | {"parameters": differing[name]} for name, each in notebooks.items()
+    ]
     published = [(entry["name"], row) for entry in entries for row in entry.get("published", [])]
-    return template.render(entries=entries, published=published, style=_style())
+    page = _TEMPLATES.get_template("index.html.j2")
+    return page.render(title="msnb report", entries=entries, published=published)
 
 
-def _style() -> str:
-    return (_TEMPLATES / "style.css").read_text("utf-8")
+def _entry(name: str, notebook: Json) -> Json:
+    if stop := failure(notebook):
+        return {"name": name, "failure": stop}
+    figures = sorted(records(notebook, "figure"), key=lambda record: not record["main"])
+    findings = [record["headline"] for record in records(notebook, "verdict")]
+    findings += [record["output"]["text/plain"] for record in records(notebook, "finding")]
+    return {
+        "name": name,
+        "title": _title(notebook),
+        "files": _links(notebook, f"{name}/"),
+        "studies": records(notebook, "data"),
+        "findings": findings,
+        "figure": _picture(figures[0]["output"]) if figures else "",
+        "published": [row for record in records(notebook, "published") for row in record["rows"]],
+    }
+
+
+def _differing_parameters(notebooks: Mapping[str, Json]) -> dict[str, Json]:
+    """For each run, its values of the parameters that differ among the runs of its notebook."""
+    values = {}
+    for name, notebook in notebooks.items():
+        given = notebook["metadata"]["papermill"].get("parameters", {})
+        try:
+            values[name] = parameter_defaults(notebook) | given
+        except SyntaxError:  # IPython's own syntax
+            values[name] = given
+    differing = {}
+    for name, own in values.items():
+        runs = [
+            values[other] for other in values if _title(notebooks[other]) == _title(notebooks[name])
+        ]
+        differing[name] = {
+            key: own[key] for key in own if any(run.get(key) != own[key] for run in runs)
+        }
+    return differing
+
+
+def _title(notebook: Json) -> str:
+    prose = "\n".join(
+        cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "markdown"
+    )
+    heading = re.search(r"^# (.+)", prose, re.MULTILINE)
+    return heading[1] if heading else "Notebook"
+
+
+def _links(notebook: Json, folder: str) -> list[tuple[str, str]]:
+    return [(name, folder + name) for name in attached_files(notebook)]
+
+
+def _output(output: Json, prose: Prose) -> str:
+    bundle = output.get("data", {})
+    if "text/html" in bundle:
+        html = bundle["text/html"]
+    elif any(kind in bundle for kind in _PICTURES):
+        html = _picture(bundle)
+    elif text := bundle.get("text/markdown") or bundle.get("text/latex"):
+        html = prose(text)
+    else:
+        text = bundle.get("text/plain") or output.get("text") or output.get("evalue", "")
+        html = f"<pre>{escape(_COLOUR_CODES.sub('', text), quote=False)}</pre>"
+    return f'<div class="output">{html}</div>' if html else ""
+
+
+def _picture(bundle: Json) -> str:
+    kind = next(kind for kind in _PICTURES if kind in bundle)
+    content = b64encode(bundle[SVG].encode()).decode() if kind == SVG else bundle[kind].strip()
+    description = bundle.get("text/plain", "")
+    if re.fullmatch(r"(<.*>)?", description):  # Python's name for it, such as <Figure size ...>
+        description = "A figure from the code above"
+    return f'<img alt="{escape(description)}" src="data:{kind};base64,{escape(content)}">'

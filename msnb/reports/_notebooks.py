@@ -4,10 +4,13 @@ import ast
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from msnb._errors import InputError, listing
-from msnb._output import write_atomically
+from msnb.reports._records import Json, read_notebook, tags
+
+# The methods of Page that write: which argument is the name, and what is added to it.
+_FILE_CALLS = {"attach": (0, [""]), "table": (1, [".csv"]), "figure": (1, [".svg", ".pdf"])}
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def bundled() -> list[Path]:
@@ -40,39 +43,66 @@ def find(names: Sequence[str]) -> list[Path]:
     return found or bundled()
 
 
-def copy_notebooks(folder: Path) -> list[Path]:
-    """Copy the series into a folder. A notebook that is there already is left alone."""
-    for source in bundled():
-        if not (folder / source.name).exists():
-            write_atomically(folder / source.name, source.read_bytes())
-    return [folder / source.name for source in bundled()]
-
-
-def defaults(path: Path) -> dict[str, Any]:
-    """What the `parameters` cell assigns. A value that is not a literal counts as None."""
+def read(path: Path) -> Json:
+    """A notebook that is to be run."""
     try:
-        cells = json.loads(path.read_bytes())["cells"]
-        tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
-        statements = [line for cell in tagged for line in ast.parse("".join(cell["source"])).body]
+        notebook = read_notebook(path)
+        parameter_defaults(notebook)
     except (ValueError, KeyError, TypeError, SyntaxError) as error:
         raise InputError(f"'{path}' is not a whole notebook ({error}). Save it again.") from None
+    return notebook
+
+
+def defaults(path: Path) -> Json:
+    """The parameters of the notebook at a path, with their defaults."""
+    return parameter_defaults(read(path))
+
+
+def parameter_defaults(notebook: Json) -> Json:
+    """What the `parameters` cell assigns. A value that is not a literal counts as None."""
+    sources = [cell["source"] for cell in notebook["cells"] if "parameters" in tags(cell)]
     values = {}
-    for statement in statements:
+    for statement in ast.parse("\n".join(sources)).body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
             values[ast.unparse(target)] = _literal(statement.value, None)
     return values
 
 
-def converted(name: str, text: str, default: Any) -> Any:
+def files_named_in(notebook: Json) -> set[str]:
+    """The files that a notebook's source asks its Page to write, before it is run."""
+    names = set()
+    for cell in notebook["cells"]:
+        try:
+            tree = ast.parse(cell["source"] if cell["cell_type"] == "code" else "")
+        except SyntaxError:  # IPython's own syntax
+            continue
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+                names.update(_files_of_call(node.func.attr, node))
+        for last in tree.body[-1:]:
+            if isinstance(last, ast.Expr) and isinstance(last.value, ast.Name):
+                names.add(f"{last.value.id}.csv")  # if it is a table
+    return names
+
+
+def _files_of_call(method: str, call: ast.Call) -> list[str]:
+    if method == "save":
+        return [f"{keyword.arg}.csv" for keyword in call.keywords]
+    if method not in _FILE_CALLS:
+        return []
+    position, endings = _FILE_CALLS[method]
+    name = _literal(call.args[position], None) if len(call.args) > position else None
+    return [name + ending for ending in endings] if isinstance(name, str) else []
+
+
+def converted(name: str, text: str, default: object) -> object:
     """The text as a value of the default's type. papermill alone would make 007 into 7."""
     if isinstance(default, str):
         return text
     try:
         if isinstance(default, bool):
-            return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[
-                text.lower()
-            ]
+            return _TRUTH[text.lower()]
         if isinstance(default, int | float):
             return type(default)(text)
         if not isinstance(default, list | tuple):
@@ -87,14 +117,14 @@ def converted(name: str, text: str, default: Any) -> Any:
         raise InputError(f"The parameter '{name}' takes {kind}, not '{text}'.") from None
 
 
-def _value(text: str) -> Any:
+def _value(text: str) -> object:
     try:
         return json.loads(text)
     except ValueError:
         return _literal(text, text)
 
 
-def _literal(source: Any, otherwise: Any) -> Any:
+def _literal(source: str | ast.expr, otherwise: object) -> object:
     try:
         return ast.literal_eval(source)
     except (ValueError, SyntaxError):

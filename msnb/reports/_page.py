@@ -19,12 +19,9 @@ from msnb._results import SIMULATED, as_html
 from msnb.parallel import is_live
 from msnb.reports._published import COLUMNS, Row, published_rows
 from msnb.reports._records import RECORD
-from msnb.reports._verdict import verdict_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from msnb.audit import Audit
 
 _MOST_ROWS = 16
 
@@ -68,11 +65,6 @@ class Page:
         """Show `text` as what the notebook found. The report's index repeats it."""
         text = self._marked(text)
         self._show(f'<div style="font-weight: 600">{as_html(text)}</div>', text, kind="finding")
-
-    def verdict(self, report: Audit) -> None:
-        """Show the verdict of `report`, and each finding with the command that settles it."""
-        html = verdict_html(report, prefix=self._marked(""))
-        self._show(html, self._marked(report.headline()), kind="finding")
 
     def figure(self, figure: Figure, main: bool = False) -> None:
         """Show a figure from the middle of a cell. At the end of one it shows itself.

@@ -1,0 +1,189 @@
+"""How the notebook of `msnb audit` or `msnb validate` shows its results to a reviewer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from IPython import get_ipython
+from IPython.display import display
+
+from msnb._dataset import Dataset
+from msnb._output import has_row_names
+from msnb._results import SIMULATED
+from msnb.parallel import is_live
+from msnb.reports import _drawing
+from msnb.reports._page import Page
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_GREEN, _AMBER, _RED, _GREY = "#029e73", "#de8f05", "#d55e00", "#666666"
+_COLOURS = {
+    "supported": _GREEN,
+    "confirmed": _GREEN,
+    "partial": _AMBER,
+    "inconclusive": _AMBER,
+    "suspect": _RED,
+    "not-confirmed": _RED,
+    "no-evidence": _GREY,
+}
+_NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
+_MOST_COLUMNS_ON_A_PHONE = 3
+
+
+class CommandPage(Page):
+    """A `Page` that opens with a verdict, and keeps every figure for print.
+
+    Parameters
+    ----------
+    data : Dataset
+        The study. Nothing is shown until `verdict` is called.
+    """
+
+    def __init__(self, data: Dataset) -> None:
+        super().__init__(data, show=False)
+
+    def verdict(
+        self,
+        verdict: str,
+        explanation: Sequence[str],
+        facts: Mapping[str, str],
+        findings: pd.DataFrame | None = None,
+    ) -> None:
+        """Show the first screen. A command also prints it at once.
+
+        Parameters
+        ----------
+        verdict : str
+            Such as "supported" or "not-confirmed", which sets the colour.
+        explanation : sequence of str
+            A title, the reason, and any further paragraphs.
+        facts : mapping
+            What was analysed, each under a heading of a word or two. Today's date is added.
+        findings : DataFrame, optional
+            Each with its status, title, message, and the command that would settle it, if any.
+        """
+        title, *paragraphs = explanation
+        rows = [] if findings is None else findings.to_dict("records")
+        facts = {**facts, "Date": date.today().isoformat()}
+        heading = f"{SIMULATED}. {title}" if self.simulated else title
+        html = (
+            f'<div class="verdict {_NO_FORMULAS}" style="overflow-wrap: anywhere">'
+            f'<h1 style="font-size: 1.35em; margin: 0; padding: 0.3em 0.6em; '
+            f'border-left: 8px solid {_COLOURS[verdict]}; background: {_COLOURS[verdict]}18">'
+            f"{escape(heading)}</h1>{_facts_html(facts)}"
+            + "".join(f'<p style="margin: 0.6em 0">{escape(each)}</p>' for each in paragraphs)
+            + "".join(map(_finding_html, rows))
+            + "</div>"
+        )
+        headline = " ".join([heading, *paragraphs[:1]])
+        text = "\n".join([heading, *paragraphs, *map(_finding_text, rows)])
+        page_title = f"{next(iter(facts.values()))}: {verdict.replace('-', ' ')}"
+        self._show(html, text, kind="verdict", title=page_title, headline=headline)
+
+    def figure(self, figure: Figure, name: str = "", caption: str = "") -> None:  # type: ignore[override]
+        """Show a figure under a caption, and have it written as SVG and PDF.
+
+        Parameters
+        ----------
+        figure : Figure
+            Its ``repr`` is the picture's alternative text.
+        name : str
+            The files are ``<name>.svg`` and ``<name>.pdf``.
+        caption : str
+            A sentence above it.
+        """
+        if caption:
+            display({"text/html": _caption_html(caption), "text/plain": caption}, raw=True)
+        if is_live() or not name:
+            super().figure(figure)
+        elif getattr(get_ipython(), "draws_elsewhere", False):
+            display(_drawing.to_send(figure, name), raw=True)
+        else:
+            display(_drawing.draw(figure, name), raw=True)
+
+    def _table_html(self, table: pd.DataFrame, caption: str, rows: int) -> str:
+        if rows < len(table):
+            caption = f"{caption} The first {rows} of {len(table):,} rows; its file has them all."
+        if self.simulated:
+            caption = f"{SIMULATED}. {caption}"
+        return _caption_html(caption) + table_html(table.head(rows))
+
+
+def table_html(table: pd.DataFrame) -> str:
+    """A table that the report's style fits to a phone or to paper, with no column hidden."""
+    table = table.reset_index(drop=not has_row_names(table))
+    headings = [escape(_heading(column)) for column in table.columns]
+    head = "".join(f"<th{_wraps(heading)}>{heading}</th>" for heading in headings)
+    body = ""
+    for row in table.itertuples(index=False):
+        cells = zip(headings, map(_cell_text, row), strict=True)
+        body += "<tr>"
+        body += "".join(f'<td data-heading="{h}"{_wraps(t)}>{escape(t)}</td>' for h, t in cells)
+        body += "</tr>"
+    width = "wide" if len(headings) > _MOST_COLUMNS_ON_A_PHONE else ""
+    return (
+        f'<table class="results {width} {_NO_FORMULAS}">'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    )
+
+
+def _wraps(text: str) -> str:
+    """Only a long word may be broken: a number must stay whole."""
+    return ' class="text"' if any(len(word) > 14 for word in text.split()) else ""
+
+
+def _heading(column: object) -> str:
+    text = str(column)
+    if not (text.islower() and text.isidentifier()):
+        return text
+    words = [
+        each.upper() if each in ("auc", "fdr", "qc", "rsd") else each for each in text.split("_")
+    ]
+    return " ".join(words)[0].upper() + " ".join(words)[1:]
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    return f"{value:.3g}" if abs(value) < 100 else f"{value:.6g}"
+
+
+def _caption_html(caption: str) -> str:
+    return f'<p class="caption {_NO_FORMULAS}">{escape(caption)}</p>' if caption else ""
+
+
+def _facts_html(facts: Mapping[str, str]) -> str:
+    rows = "".join(
+        f'<span style="color: #555">{escape(name)}</span><span>{escape(str(value))}</span>'
+        for name, value in facts.items()
+    )
+    return (
+        '<div class="facts" style="display: grid; grid-template-columns: max-content 1fr; '
+        f'gap: 0 0.8em; margin: 0.7em 0; font-size: 0.88em; line-height: 1.4">{rows}</div>'
+    )
+
+
+def _finding_title(finding: Mapping[str, str]) -> str:
+    title = finding.get("title") or finding["check"].replace("-", " ").capitalize()
+    return f"{title.rstrip('.')} ({finding['status']})."
+
+
+def _finding_html(finding: Mapping[str, str]) -> str:
+    command = f"<br><code>{escape(finding['command'])}</code>" if finding.get("command") else ""
+    title = escape(_finding_title(finding))
+    return f'<p class="finding"><b>{title}</b> {escape(finding["message"])}{command}</p>'
+
+
+def _finding_text(finding: Mapping[str, str]) -> str:
+    command = f"\n    {finding['command']}" if finding.get("command") else ""
+    return f"- {_finding_title(finding)} {finding['message']}{command}"
