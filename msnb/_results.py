@@ -53,4 +53,5 @@ def as_html(caption: str, table: pd.DataFrame | None = None, max_rows: int = 30)
 
 
 def _short_number(value: float) -> str:
-    return f"{value:.3g}" if abs(value) < 100 else f"{value:.6g}"
+    text = f"{value:.3g}" if abs(value) < 100 else f"{value:.6g}"
+    return text.replace("inf", "∞")

@@ -1,30 +1,19 @@
 """Results drawn with matplotlib. Each function returns a Figure."""
 
-from msnb.plots._data import (
-    baselines,
-    class_means,
-    distances,
-    peaks,
-    regression,
-    robust_classifier,
-    scatter,
-    spectra,
-    suspects,
-)
+from msnb.plots._chance import chance_census, p_values, permutations
 from msnb.plots._errors import (
     best_of_each,
-    chance_census,
     confusion,
     errors_by_method,
     feature_frequency,
     learning_curve,
-    p_values,
-    permutations,
     protocols,
     reject_curve,
     roc,
 )
 from msnb.plots._plane import PlaneView as PlaneView, alpha_beta, plane, plane_3d, reference_axis
+from msnb.plots._samples import distances, regression, robust_classifier, scatter, suspects
+from msnb.plots._spectra import baselines, class_means, peaks, spectra
 from msnb.plots._style import (
     ACCENT as ACCENT,
     as_png as as_png,

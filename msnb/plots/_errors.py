@@ -1,38 +1,52 @@
-"""Error estimates, and how they stand against chance."""
+"""Estimates of a classifier's error."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
 
 from msnb.plots._style import (
-    ACCENT,
     GREY,
     PALETTE,
+    SHAPES,
     class_colours,
     colours,
     count_axis,
     error_axis,
-    feature_label,
     new_figure,
-    plain,
     side_legend,
 )
-from msnb.selection import ChanceCensus
-from msnb.validation import Comparison, LearningCurve, PermutationTest, chance_p_value
+from msnb.plots._text import feature_labels, plain, wrapped
+
+if TYPE_CHECKING:
+    from msnb.validation import Comparison, LearningCurve
 
 
 def errors_by_method(result: Comparison) -> Figure:
-    """Each classifier's mean balanced error against the number of features."""
+    """Draw each classifier's mean balanced error against the number of features.
+
+    Parameters
+    ----------
+    result : Comparison
+        From `msnb.validation.compare_classifiers`.
+
+    Returns
+    -------
+    Figure
+    """
     figure, axes = new_figure(result.simulated, size=(7.5, 4.2))
     table = result.table()
-    for index, (colour, (name, row)) in enumerate(
-        zip(colours(len(table)), table.iterrows(), strict=True)
-    ):
-        axes.plot(row, color=colour, marker="osD^vP*Xh"[index % 9], label=plain(name))
+    palette = colours(len(table))
+    for index, (name, row) in enumerate(table.iterrows()):
+        label = plain(name) if row.notna().any() else f"{plain(name)} (no estimate)"
+        axes.plot(row, color=palette[index], marker=SHAPES[index % len(SHAPES)], label=label)
     count_axis(axes, table.columns, "Number of features")
     error_axis(axes, result.chance if table.max().max() > result.chance / 2 else None)
     side_legend(figure, axes)
@@ -40,39 +54,58 @@ def errors_by_method(result: Comparison) -> Figure:
 
 
 def best_of_each(result: Comparison) -> Figure:
-    """Each classifier at its best feature count: every split, the mean and its interval."""
+    """Draw each classifier at its best feature count: every split, the mean and its interval.
+
+    Parameters
+    ----------
+    result : Comparison
+        From `msnb.validation.compare_classifiers`.
+
+    Returns
+    -------
+    Figure
+    """
     best = result.best_of_each
     figure, axes = new_figure(result.simulated, size=(max(6.5, 0.95 * len(best)), 4.2))
-    jitter, cells = np.random.default_rng(0), result.errors.groupby(["classifier", "n_features"])
+    jitter = np.random.default_rng(0)
+    by_cell = result.errors.groupby(["classifier", "n_features"])["balanced_error"]
+    labels = []
     for place, cell in enumerate(best.itertuples()):
-        errors = cells.get_group((cell.classifier, cell.n_features))
+        errors = by_cell.get_group((cell.classifier, cell.n_features))
         spots = place + jitter.uniform(-0.25, 0.25, len(errors))
-        axes.plot(spots, errors["balanced_error"], ".", color=PALETTE[6], alpha=0.6)
-    _mean_and_interval(axes, np.arange(len(best)), best, color="black", linestyle="")
-    labels = [
-        f"{plain(c.classifier)}\n{c.n_features:,}\n{c.balanced_error:.1%}"
-        for c in best.itertuples()
-    ]
+        axes.plot(spots, errors, ".", color=PALETTE[6], alpha=0.6)
+        name = wrapped(plain(cell.classifier), 13)
+        labels.append(f"{name}\n{cell.n_features:,}\n{cell.balanced_error:.1%}")
+    _mean_and_interval(axes, np.arange(len(best)), best, "black")
     axes.set_xticks(range(len(best)), labels)
-    axes.set(
-        xlabel="Classifier, features given to it, and mean error (bars: 95% intervals)",
-        xlim=(-0.6, len(best) - 0.4),
-    )
+    axes.set_xlabel("Classifier, features given to it, and mean error (bars: 95% intervals)")
+    axes.set_xlim(-0.6, len(best) - 0.4)
     error_axis(axes, result.chance if best["high"].max() > result.chance / 2 else None)
     return figure
 
 
 def protocols(results: Mapping[str, Comparison], classifier: str | None = None) -> Figure:
-    """One classifier's error and interval under several ways of estimating it."""
+    """Draw one classifier's error and interval under several ways of estimating it.
+
+    Parameters
+    ----------
+    results : mapping of str to Comparison
+        Each protocol's name and result.
+    classifier : str, optional
+        By default the best under the first protocol.
+
+    Returns
+    -------
+    Figure
+    """
     first = next(iter(results.values()))
     figure, axes = new_figure(any(each.simulated for each in results.values()), size=(8, 4))
     classifier = classifier or first.best.classifier
-    for index, (colour, name) in enumerate(zip(colours(len(results)), results, strict=True)):
-        cells = results[name].summary.loc[lambda table: table["classifier"] == classifier]
-        nudge = 1.04 ** (index - (len(results) - 1) / 2)
-        _mean_and_interval(
-            axes, cells["n_features"] * nudge, cells, color=colour, label=plain(name)
-        )
+    palette = colours(len(results))
+    for index, (name, result) in enumerate(results.items()):
+        cells = result.summary[result.summary["classifier"] == classifier]
+        places = cells["n_features"] * _nudge(index, len(results), 1.04)
+        _mean_and_interval(axes, places, cells, palette[index], plain(name), linestyle="-")
     count_axis(axes, first.table().columns, f"Number of features given to {plain(classifier)}")
     error_axis(axes, first.chance)
     side_legend(figure, axes)
@@ -80,34 +113,75 @@ def protocols(results: Mapping[str, Comparison], classifier: str | None = None) 
 
 
 def roc(result: Comparison, classifier: str | None = None, n_features: int | None = None) -> Figure:
+    """Draw the mean ROC curve of the positive class, or of each of several against the rest.
+
+    Parameters
+    ----------
+    result : Comparison
+        From `msnb.validation.compare_classifiers`.
+    classifier, n_features : optional
+        The cell to draw. By default the best.
+
+    Returns
+    -------
+    Figure
+    """
     figure, axes = new_figure(result.simulated, size=(6, 4))
     for label, curve in result.roc(classifier, n_features).groupby("class", sort=False):
         points = np.vstack([[0, 0], curve[["false_positive_rate", "sensitivity"]]])
         axes.plot(*points.T, color=class_colours(result)[label], label=plain(label))
     axes.plot([0, 1], [0, 1], ":", color=GREY, label="chance")
     axes.set(xlabel="1 - specificity", ylabel="Sensitivity", aspect="equal")
-    side_legend(figure, axes, "Detecting")
+    side_legend(figure, axes, "Positive class")
     return figure
 
 
 def feature_frequency(result: Comparison, n_features: int | None = None, most: int = 15) -> Figure:
-    """How often the most chosen features were chosen."""
+    """Draw the share of splits in which each feature was chosen.
+
+    Parameters
+    ----------
+    result : Comparison
+        From `msnb.validation.compare_classifiers`.
+    n_features : int, optional
+        How many were chosen in each split. By default as many as the best cell has.
+    most : int
+        How many features to show.
+
+    Returns
+    -------
+    Figure
+    """
     table = result.feature_frequency(n_features).head(most)[::-1]
-    figure, axes = new_figure(result.simulated, size=(7, 1.2 + 0.22 * len(table)))
+    count = n_features or result.best.n_features
+    figure, axes = new_figure(result.simulated, size=(6.5, 1.2 + 0.24 * len(table)))
     axes.barh(range(len(table)), table["share"], color=PALETTE[0])
-    axes.set_yticks(range(len(table)), list(map(feature_label, table["feature"])))
-    axes.set(xlabel="Share of splits in which it was chosen", ylabel="Feature", xlim=(0, 1))
+    axes.set_yticks(range(len(table)), feature_labels(table["feature"]))
+    axes.set_xlabel(f"Share of splits in which it was among the top {count:,}")
+    axes.set(ylabel="Feature", xlim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
 def confusion(table: pd.DataFrame, simulated: bool = False) -> Figure:
-    """True classes in rows, answers in columns."""
+    """Draw a confusion matrix, shaded by each cell's share of its row.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Counts or shares, with true classes in rows and answers in columns.
+    simulated : bool
+        Say so on the figure.
+
+    Returns
+    -------
+    Figure
+    """
     import seaborn as sns  # slow to import
 
     figure, axes = new_figure(simulated, size=(2.5 + 0.6 * len(table), 2 + 0.45 * len(table)))
     form = "d" if table.to_numpy().dtype.kind == "i" else ".0%"
-    names = list(map(plain, table.index))
+    names = feature_labels(table.index)
     shares = table.div(table.sum(axis=1), axis=0).to_numpy()
     sns.heatmap(shares, annot=table, fmt=form, cmap="Blues", vmin=0, vmax=1, cbar=False, ax=axes)
     axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=30, ha="right")
@@ -116,103 +190,64 @@ def confusion(table: pd.DataFrame, simulated: bool = False) -> Figure:
     return figure
 
 
-def p_values(class_sizes: Sequence[int], error: float) -> Figure:
-    """The exact p-value of every error, balanced and counting, with one error marked."""
-    figure, axes = new_figure(False, size=(7.5, 4))
-    errors = np.linspace(min(0.1, error), max(0.5, error), 161)
-    for colour, name in zip(PALETTE, ("balanced", "counting"), strict=False):
-        logs = [
-            chance_p_value(e, class_sizes, name == "balanced", log10=True) for e in [*errors, error]
-        ]
-        axes.step(
-            errors, logs[:-1], color=colour, where="post", label=f"{name}: p = {10 ** logs[-1]:.2g}"
-        )
-        axes.plot(error, logs[-1], "o", color=colour)
-    axes.axhline(np.log10(0.05), color=GREY, linestyle=":", label="p = 0.05")
-    axes.set(
-        xlabel="Error on {} + {} independent samples".format(*class_sizes),
-        ylabel="log10 of the p-value",
-    )
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    side_legend(figure, axes)
-    return figure
-
-
-def permutations(test: PermutationTest) -> Figure:
-    figure, axes = new_figure(test.simulated, size=(7.5, 3.2))
-    axes.hist(test.permuted, bins=20, color=PALETTE[7], label="permuted labels")
-    axes.axvline(
-        test.observed, color=ACCENT, linewidth=2, label=f"real labels\np = {test.p_value:.2g}"
-    )
-    axes.set(xlabel="Balanced error", ylabel="Permutations", xlim=(-0.01, None))
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    side_legend(figure, axes)
-    return figure
-
-
-def chance_census(result: ChanceCensus) -> Figure:
-    """What the search found, beside what luck alone gives it."""
-    figure, (left, right) = new_figure(result.simulated, 1, 2, size=(9, 3.4))
-    errors = result.permuted["fewest_errors"].value_counts()
-    left.bar(errors.index, errors, color=PALETTE[7], label="permuted labels")
-    left.axvline(
-        result.observed.fewest_errors,
-        color=ACCENT,
-        linewidth=2,
-        label=f"real labels\np = {result.p_value:.2g}",
-    )
-    left.set(xlabel="Fewest leave-one-out errors", ylabel="Permutations")
-    left.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    counts, real = result.permuted["n_near_perfect"], result.observed.n_near_perfect
-    top = max(10, counts.max(), real) * 1.5
-    right.hist(counts, [-0.25, 0.25, 0.75, *np.geomspace(1.5, top, 20)], color=PALETTE[7])
-    right.axvline(real, color=ACCENT, linewidth=2)
-    right.set_xscale("symlog", linthresh=1, linscale=0.5)
-    right.set(
-        xlabel=f"Subsets of {result.size} with at most {result.max_errors} error(s)",
-        xlim=(-0.5, top),
-    )
-    side_legend(figure, left)
-    return figure
-
-
 def learning_curve(result: LearningCurve, target: float | None = None) -> Figure:
-    """Measured errors with their intervals, and the fitted curves out to four times the size."""
+    """Draw measured errors with their intervals, and the fits out to four times the size.
+
+    Parameters
+    ----------
+    result : LearningCurve
+        From `msnb.validation.learning_curve`.
+    target : float, optional
+        An error to mark with a line.
+
+    Returns
+    -------
+    Figure
+    """
     figure, axes = new_figure(result.simulated, size=(8, 4.2))
-    sizes = result.points["n_train"].unique()
-    fitted = result.predict(np.geomspace(sizes.min(), 4 * sizes.max(), 80))
+    sizes = sorted(result.points["n_train"].unique())
+    fitted = result.predict(np.geomspace(sizes[0], 4 * sizes[-1], 80))
     curves = result.points.groupby("n_features")
-    for index, (colour, (count, points)) in enumerate(
-        zip(colours(len(curves)), curves, strict=True)
-    ):
-        fit, nudge = fitted[fitted["n_features"] == count], 1.02 ** (index - (len(curves) - 1) / 2)
-        label = f"{count:,} features{'' if len(fit) else ' (no fit)'}"
-        _mean_and_interval(
-            axes, points["n_train"] * nudge, points, color=colour, linestyle="", label=label
-        )
-        if len(fit):
+    for index, (count, points) in enumerate(curves):
+        colour = colours(len(curves))[index]
+        fit = fitted[fitted["n_features"] == count]
+        label = "1 feature" if count == 1 else f"{count:,} features"
+        if fit.empty:
+            label += " (no fit)"
+        else:
             axes.plot(fit["n_train"], fit["balanced_error"], color=colour)
             axes.fill_between(
                 fit["n_train"], fit["low"], fit["high"], color=colour, alpha=0.12, linewidth=0
             )
+        places = points["n_train"] * _nudge(index, len(curves), 1.02)
+        _mean_and_interval(axes, places, points, colour, label)
     if target is not None:
         axes.axhline(target, color="black", linestyle="--", label="target")
-    count_axis(
-        axes,
-        [*sizes, *(sizes.max() * np.array([2, 4] if len(fitted) else [], int))],
-        "Training subjects",
-    )
+    beyond = [] if fitted.empty else [2 * sizes[-1], 4 * sizes[-1]]
+    count_axis(axes, sizes + beyond, "Training subjects")
     error_axis(axes, result.chance)
-    side_legend(figure, axes)
+    side_legend(figure, axes, plain(result.classifier))
     return figure
 
 
 def reject_curve(curve: pd.DataFrame, simulated: bool = False) -> Figure:
+    """Draw the error among accepted samples as each rule rejects more.
+
+    Parameters
+    ----------
+    curve : DataFrame
+        From `msnb.strategy.RejectClassifier.reject_curve`.
+    simulated : bool
+        Say so on the figure.
+
+    Returns
+    -------
+    Figure
+    """
     figure, axes = new_figure(simulated, size=(7, 3.6))
     for colour, (rule, points) in zip(PALETTE, curve.groupby("rule", sort=False), strict=False):
-        axes.plot(
-            points["rejected"], points["error"], ".-", color=colour, label=rule, clip_on=False
-        )
+        rejected, error = points["rejected"], points["error"]
+        axes.plot(rejected, error, ".-", color=colour, label=rule, clip_on=False)
     axes.set(xlabel="Share of samples rejected", xlim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     error_axis(axes, label="Error among those accepted")
@@ -220,7 +255,22 @@ def reject_curve(curve: pd.DataFrame, simulated: bool = False) -> Figure:
     return figure
 
 
-def _mean_and_interval(axes: Any, places: Any, cells: pd.DataFrame, **style: Any) -> None:
+def _nudge(index: int, count: int, step: float) -> float:
+    """A factor that sets series side by side on a logarithmic axis."""
+    return step ** (index - (count - 1) / 2)
+
+
+def _mean_and_interval(
+    axes: Axes,
+    places: ArrayLike,
+    cells: pd.DataFrame,
+    colour: str,
+    label: str | None = None,
+    linestyle: str = "",
+) -> None:
     mean = cells["balanced_error"]
     spans = np.maximum([mean - cells["low"], cells["high"] - mean], 0)
-    axes.errorbar(places, mean, spans, marker="o", markersize=5, elinewidth=1, **style)
+    form = f"o{linestyle}"
+    axes.errorbar(
+        places, mean, spans, fmt=form, color=colour, label=label, markersize=5, elinewidth=1
+    )
