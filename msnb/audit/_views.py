@@ -81,7 +81,7 @@ class AveragedViews:
         return Z @ self.weights + np.abs(Z) @ self.spread_weights + self.intercept
 
     def probabilities(self, Z: np.ndarray) -> np.ndarray:
-        return _shares(self.log_odds(Z))
+        return shares(self.log_odds(Z))
 
 
 class _Ridge(NamedTuple):
@@ -178,7 +178,15 @@ def _calibration(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The matrix and intercepts that turn held-out scores into calibrated log odds."""
     mixing, intercept = _discriminant(scores, codes, sizes)
-    log_odds = scores @ mixing + intercept
+    factor = temperature(scores @ mixing + intercept, codes, sizes)
+    # The views' says were chosen on these same rows, so what noise would reach is discounted.
+    evidence = _evidence(scores[:, None], codes, sizes)[0][0] * np.sqrt(len(sizes) - 1)
+    factor *= max(1 - (_CHANCE_EVIDENCE / max(evidence, 1e-9)) ** 4, 0.1)
+    return factor * mixing, factor * intercept
+
+
+def temperature(log_odds: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> float:
+    """The factor that calibrates held-out log odds, given the subjects in each class."""
     # Targets stop short of one, as Platt's do, so that a small study never claims certainty.
     own = ((sizes + 0.1) / (sizes + 0.2))[codes, None]
     is_own = np.eye(len(sizes), dtype=bool)[codes]
@@ -186,11 +194,7 @@ def _calibration(
     temperatures = np.geomspace(0.02, 3, 40)
     tried = temperatures[:, None, None] * (log_odds - log_odds.max(axis=1, keepdims=True))
     fits = (tried * wanted).sum(axis=2) - np.log(np.exp(tried).sum(axis=2))
-    factor = temperatures[(fits @ _row_weights(codes)).argmax()]
-    # The views' says were chosen on these same rows, so what noise would reach is discounted.
-    evidence = _evidence(scores[:, None], codes, sizes)[0][0] * np.sqrt(len(sizes) - 1)
-    factor *= max(1 - (_CHANCE_EVIDENCE / max(evidence, 1e-9)) ** 4, 0.1)
-    return factor * mixing, factor * intercept
+    return float(temperatures[(fits @ _row_weights(codes)).argmax()])
 
 
 def _discriminant(
@@ -215,6 +219,6 @@ def _discriminant(
     return mixing, -(means * mixing.T).sum(axis=1) / 2
 
 
-def _shares(log_odds: np.ndarray) -> np.ndarray:
+def shares(log_odds: np.ndarray) -> np.ndarray:
     odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)

@@ -5,7 +5,11 @@ from msnb.metrics import effective_subjects as effective_subjects, wilson as wil
 from msnb.validation._chance import PermutationTest, chance_p_value, permutation_test
 from msnb.validation._comparison import Comparison
 from msnb.validation._estimation import compare_classifiers
-from msnb.validation._held_out import SplitScores
+from msnb.validation._held_out import (
+    HeldOut as HeldOut,
+    SplitScores,
+    positive_codes as positive_codes,
+)
 from msnb.validation._intervals import (
     auc_interval as auc_interval,
     difference_p_value as difference_p_value,

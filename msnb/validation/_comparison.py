@@ -11,7 +11,7 @@ from msnb._errors import NotEstimableError, check_choice
 from msnb._results import Result
 from msnb.metrics import confusion_counts, roc_curve
 from msnb.splits import Split, bootstrap_counts
-from msnb.validation._held_out import HeldOut, SplitScores
+from msnb.validation._held_out import HeldOut, SplitScores, positive_codes
 from msnb.validation._intervals import auc_interval, difference_p_value, mean_interval
 
 _BOOTSTRAPS = 500
@@ -337,11 +337,6 @@ class Comparison(Result):
 
     def _position(self, classifier: str | None, n_features: int | None) -> int:
         return int(self._positions[self._row(classifier, n_features)])
-
-
-def positive_codes(n_classes: int) -> list[int]:
-    """The classes that take a turn as the positive one."""
-    return [1] if n_classes == 2 else list(range(n_classes))
 
 
 def _with_interval(cell: pd.Series) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from msnb import metrics
 from msnb._dataset import Dataset
 from msnb._errors import NotEstimableError, check_choice, check_count
 from msnb.classifiers import WU_CLASSIFIERS
@@ -15,9 +14,8 @@ from msnb.parallel import task_seeds
 from msnb.preprocessing import apply
 from msnb.selection import rank_features
 from msnb.splits import Split, checked_splits
-from msnb.validation._comparison import Comparison, positive_codes
+from msnb.validation._comparison import Comparison
 from msnb.validation._held_out import HeldOut, resample
-from msnb.validation._intervals import auc_interval, share_interval
 from msnb.validation._procedure import Classifiers, FeatureCounts, Procedure, prepare
 from msnb.validation._schemes import SCHEMES, draw_splits, plus_632
 
@@ -114,7 +112,7 @@ def compare_classifiers(
     return Comparison(
         simulated=train.simulated,
         errors=_by_split(cells, held_out, balanced, counting),
-        summary=cells.join(_summary(held_out, balanced, counting)).reset_index(drop=True),
+        summary=cells.join(held_out.summary(balanced, counting)).reset_index(drop=True),
         classes=train.classes,
         study_classes=train.study_classes,
         design=design,
@@ -137,37 +135,12 @@ def _selected_outside(
     return train, replace(procedure, ranker=None, learned=None, features=train.features)
 
 
-def _summary(held_out: HeldOut, balanced: np.ndarray, counting: np.ndarray) -> pd.DataFrame:
-    """A row for each cell."""
-    sizes = held_out.subjects.per_class
-    overlap = held_out.test_to_train
-    positive = positive_codes(len(sizes))
-    areas = held_out.pair_aucs.mean(axis=2)
-    table = pd.DataFrame({"balanced_error": balanced.mean(axis=0)})
-    table["low"], table["high"] = share_interval(
-        balanced, overlap, metrics.effective_subjects(sizes)
-    )
-    table["counting_error"] = counting.mean(axis=0)
-    table["counting_low"], table["counting_high"] = share_interval(
-        counting, overlap, len(held_out.subjects)
-    )
-    table["sensitivity"] = 1 - held_out.class_errors[:, :, positive].mean(axis=(0, 2))
-    table["specificity"] = held_out.specificities[:, :, positive].mean(axis=(0, 2))
-    table["auc"] = areas.mean(axis=0)
-    table["auc_low"], table["auc_high"] = auc_interval(areas, overlap, sizes)
-    return table.assign(reason=[held_out.failures.get(cell, "") for cell in table.index])
-
-
 def _by_split(
     cells: pd.DataFrame, held_out: HeldOut, balanced: np.ndarray, counting: np.ndarray
 ) -> pd.DataFrame:
     """A row for each cell and split."""
     n_splits = len(balanced)
-    measures = {
-        "counting_error": counting,
-        "balanced_error": balanced,
-        "auc": held_out.pair_aucs.mean(axis=2),
-    }
+    measures = {"counting_error": counting, "balanced_error": balanced, "auc": held_out.aucs}
     table = cells.loc[cells.index.repeat(n_splits)].reset_index(drop=True)
     table["repeat"] = np.tile(np.arange(n_splits), len(cells))
     for name, values in measures.items():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from msnb import metrics
 from msnb._resampling import run_splits
 from msnb.splits import Seed, Split, Subjects
+from msnb.validation._intervals import auc_interval, share_interval
 from msnb.validation._procedure import Outcome, Procedure
 
 
@@ -45,6 +46,22 @@ class HeldOut:
     codes: np.ndarray
     groups: np.ndarray | None
 
+    @classmethod
+    def from_scores(
+        cls,
+        splits: Sequence[Split],
+        scores: Sequence[np.ndarray],
+        codes: np.ndarray,
+        groups: np.ndarray | None,
+    ) -> Self:
+        """From each split's scores by cell, held-out row and class. The top score is the answer."""
+        no_features = pd.Index([])
+        outcomes = [
+            Outcome(train, test, own.argmax(axis=2), own, {}, 0, no_features)
+            for (train, test), own in zip(splits, scores, strict=True)
+        ]
+        return cls(outcomes, codes, groups)
+
     @cached_property
     def subjects(self) -> Subjects:
         return Subjects(self.codes, self.groups)
@@ -61,6 +78,30 @@ class HeldOut:
         of_row = self.subjects.of_row
         held_out = np.mean([len(np.unique(of_row[outcome.test])) for outcome in self.outcomes])
         return float(held_out / (len(self.subjects) - held_out))
+
+    def summary(
+        self, balanced: np.ndarray | None = None, counting: np.ndarray | None = None
+    ) -> pd.DataFrame:
+        """Each cell's means and intervals. A scheme that corrects the errors gives its own."""
+        balanced = self.balanced_errors if balanced is None else balanced
+        counting = self.counting_errors if counting is None else counting
+        sizes = self.subjects.per_class
+        overlap = self.test_to_train
+        positive = positive_codes(len(sizes))
+        table = {"balanced_error": balanced.mean(axis=0)}
+        table["low"], table["high"] = share_interval(
+            balanced, overlap, metrics.effective_subjects(sizes)
+        )
+        table["counting_error"] = counting.mean(axis=0)
+        table["counting_low"], table["counting_high"] = share_interval(
+            counting, overlap, len(self.subjects)
+        )
+        table["sensitivity"] = 1 - self.class_errors[:, :, positive].mean(axis=(0, 2))
+        table["specificity"] = self.specificities[:, :, positive].mean(axis=(0, 2))
+        table["auc"] = self.aucs.mean(axis=0)
+        table["auc_low"], table["auc_high"] = auc_interval(self.aucs, overlap, sizes)
+        reasons = [self.failures.get(cell, "") for cell in range(balanced.shape[1])]
+        return pd.DataFrame(table).assign(reason=reasons)
 
     def of_cell(self, cell: int) -> list[SplitScores]:
         return [
@@ -85,7 +126,7 @@ class HeldOut:
         wrong = [o.answers != self.codes[o.test] for o in self.outcomes]
         return self._stacked([each.mean(axis=1) for each in wrong])
 
-    @property
+    @cached_property
     def specificities(self) -> np.ndarray:
         """By split, cell and class: the share of the other rows that were not given its name."""
         classes = np.arange(len(self.subjects.classes))
@@ -108,6 +149,10 @@ class HeldOut:
             pooled = metrics.pair_aucs(self.mean_scores()[:, tested], self.codes[tested])
             areas = np.where(apart, pooled, areas)
         return self._stacked(list(areas))
+
+    @property
+    def aucs(self) -> np.ndarray:
+        return self.pair_aucs.mean(axis=2)
 
     @cached_property
     def times_held_out(self) -> np.ndarray:
@@ -159,6 +204,11 @@ class HeldOut:
             values = np.where(measured, values, np.nansum(values, axis=0) / measured.sum(axis=0))
         values[:, list(self.failures)] = np.nan
         return values
+
+
+def positive_codes(n_classes: int) -> list[int]:
+    """The classes that take a turn as the positive one."""
+    return [1] if n_classes == 2 else list(range(n_classes))
 
 
 def resample(

@@ -115,7 +115,7 @@ class LearningCurve(Result):
         """
         needed = self.samples_needed(target).set_index("n_features").loc[self.best_count]
         goal = f"a balanced error of {target:.0%}"
-        curve = f"With {self.best_count:,} features"
+        curve = "With one feature" if self.best_count == 1 else f"With {self.best_count:,} features"
         if needed.reason == AT_CHANCE:
             return f"No sample size is quoted for {goal}: {needed.reason}."
         if needed.reason:
