@@ -133,7 +133,7 @@ def find_markers(
     random_state: int | None = 0,
 ) -> Markers:
     """Test the `prepared` values. `preparation` and `views` are the fitted method's."""
-    train = prepared.training()
+    train = _recentred(prepared.training(), preparation)
     n_features = train.X.shape[1]
     subjects, detected = _by_subject(train)
     codes = pd.Index(subjects.classes).get_indexer(subjects.y)
@@ -183,6 +183,22 @@ def find_markers(
         _columns=order,
         _is_summit=np.ones(n_features, dtype=bool) if is_table else _summits(order),
     )
+
+
+def _recentred(data: Dataset, preparation: TablePreparation | SpectraPreparation) -> Dataset:
+    """A normalised table in which the typical feature is the same in every class.
+
+    Markers that move one way pull each sample's level with them. Normalising then pushes all other
+    features the opposite way, and a large study would report those as markers too.
+    """
+    if not isinstance(preparation, TablePreparation):
+        return data
+    normalised = ~np.isnan(preparation.scale.reference)
+    if not normalised.any():
+        return data
+    means = pd.DataFrame(data.X[:, normalised]).groupby(data.y).mean()
+    shifts = (means - means.mean()).median(axis=1).fillna(0)
+    return data.replace(X=data.X - np.outer(shifts[data.y], normalised))
 
 
 def _by_subject(data: Dataset) -> tuple[Dataset, np.ndarray]:

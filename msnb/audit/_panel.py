@@ -22,7 +22,6 @@ from msnb.validation import Comparison, HeldOut, SplitScores, run_splits
 AUTO = "auto"
 LARGEST = 100
 _SIZES = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30)
-_ABOUT_AS_GOOD = 0.02  # in AUC
 _MEASURES = ["auc", "auc_low", "auc_high", "balanced_error", "low", "high"]
 
 
@@ -64,19 +63,24 @@ class Panel(Result):
         whole = self.all_features
         if self.estimate is None:
             row = self.curve.iloc[_smallest_as_good(self.curve["auc"].to_numpy(), whole["auc"])]
-            return (
+            sentence = (
                 f"With {_counted(row['size'])} the held-out AUC is {row['auc']:.2f}, against "
                 f"{whole['auc']:.2f} with all. Reading a size off this curve flatters it a little; "
                 "the error of an automatic panel allows for that."
             )
-        own = self.estimate
-        return (
-            f"The panel of {_counted(len(self.features))} has a held-out AUC of {own['auc']:.2f} "
-            f"(95% interval {own['auc_low']:.2f} to {own['auc_high']:.2f}) and a balanced error "
-            f"of {own['balanced_error']:.0%} ({own['low']:.0%} to {own['high']:.0%}), with every "
-            "choice made again inside each split. All features give "
-            f"{whole['auc']:.2f} and {whole['balanced_error']:.0%}."
-        )
+        else:
+            own = self.estimate
+            sentence = (
+                f"The panel of {_counted(len(self.features))} has a held-out AUC of "
+                f"{own['auc']:.2f} (95% interval {own['auc_low']:.2f} to {own['auc_high']:.2f}) "
+                f"and a balanced error of {own['balanced_error']:.0%} ({own['low']:.0%} to "
+                f"{own['high']:.0%}), with every choice made again inside each split. All "
+                f"features give {whole['auc']:.2f} and {whole['balanced_error']:.0%}."
+            )
+        if self.curve["auc"].max() < _about_as_good(whole["auc"]):
+            largest = _counted(self.curve["size"].max())
+            sentence += f" No panel of up to {largest} does as well as the full method."
+        return sentence
 
     def table(self) -> pd.DataFrame:
         return self.curve if self.rule is None else self.features
@@ -221,7 +225,12 @@ def _inner_choice(
 
 def _smallest_as_good(areas: np.ndarray, all_features: float = 1) -> int:
     """The first that comes near the AUC of all features or, failing that, of the best panel."""
-    return int(np.argmax(areas >= min(all_features, areas.max()) - _ABOUT_AS_GOOD))
+    return int(np.argmax(areas >= _about_as_good(min(all_features, areas.max()))))
+
+
+def _about_as_good(area: float) -> float:
+    """The least AUC that counts as this one's equal. Near 1, a small loss means many errors."""
+    return area - float(np.clip((1 - area) / 5, 0.005, 0.02))
 
 
 def _log_shares(log_odds: np.ndarray) -> np.ndarray:

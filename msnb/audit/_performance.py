@@ -98,8 +98,8 @@ class Performance(Result):
             meaning = "This study does not show that the measurements add anything."
         return (
             f"The covariates alone ({', '.join(self.covariates_used)}) give an AUC of "
-            f"{alone.auc:.2f}, and {both.auc:.2f} with the measurements: a gain of {both.gain:.2f} "
-            f"(95% interval {both.gain_low:.2f} to {both.gain_high:.2f}). {meaning}"
+            f"{alone.auc:.2f}, and {both.auc:.2f} with the measurements: a gain of {both.gain:z.2f} "
+            f"(95% interval {both.gain_low:z.2f} to {both.gain_high:z.2f}). {meaning}"
         )
 
     def repeatability_sentence(self) -> str:

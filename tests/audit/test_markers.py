@@ -50,6 +50,14 @@ def test_a_planted_marker_has_the_textbook_figures():
     assert table["fdr"].tolist() == pytest.approx(stats.false_discovery_control(table["p_value"]))
 
 
+def test_normalising_does_not_turn_other_features_into_markers():
+    data = intensities((600, 600), 60)
+    data.X[data.y == "case", :8] *= 2
+    table = table_of(data)
+    assert table["stable"].sum() == 8
+    assert table["fold_change"].head(8).mean() == pytest.approx(2, abs=0.05)
+
+
 def test_pairs_are_compared_within_themselves():
     data = intensities((15, 15))
     data.X *= np.tile(np.random.default_rng(1).lognormal(0, 2, (15, 40)), (2, 1))
