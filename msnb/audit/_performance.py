@@ -66,21 +66,21 @@ class Performance(Result):
             return (
                 f"The held-out AUC is {self.pairs['auc'].mean():.2f} on average over pairs of "
                 f"classes, and lowest for '{worst['first']}' against '{worst['second']}': "
-                f"{_quoted(*worst[['auc', 'auc_low', 'auc_high']], '.2f')}."
+                f"{_quoted(worst[['auc', 'auc_low', 'auc_high']], '.2f')}."
             )
         values = self.measures.set_index("measure")[["value", "low", "high"]]
         sentence = (
             f"For '{self.measures['class'].iloc[0]}', the held-out AUC is "
-            f"{_quoted(*values.loc['AUC'], '.2f')}, the sensitivity "
-            f"{_quoted(*values.loc['Sensitivity'])} and the specificity "
-            f"{_quoted(*values.loc['Specificity'])}, with 95% intervals in brackets."
+            f"{_quoted(values.loc['AUC'], '.2f')}, the sensitivity "
+            f"{_quoted(values.loc['Sensitivity'])} and the specificity "
+            f"{_quoted(values.loc['Specificity'])}, with 95% intervals in brackets."
         )
         if self.prevalence is None:
             return sentence
         return (
             f"{sentence} At a prevalence of {100 * self.prevalence:g}%, "
-            f"{_quoted(*values.loc['Positive predictive value'], '.1%')} of positive answers and "
-            f"{_quoted(*values.loc['Negative predictive value'], '.1%')} of negative ones would "
+            f"{_quoted(values.loc['Positive predictive value'], '.1%')} of positive answers and "
+            f"{_quoted(values.loc['Negative predictive value'], '.1%')} of negative ones would "
             "be right."
         )
 
@@ -98,8 +98,9 @@ class Performance(Result):
             meaning = "This study does not show that the measurements add anything."
         return (
             f"The covariates alone ({', '.join(self.covariates_used)}) give an AUC of "
-            f"{alone.auc:.2f}, and {both.auc:.2f} with the measurements: a gain of {both.gain:z.2f} "
-            f"(95% interval {both.gain_low:z.2f} to {both.gain_high:z.2f}). {meaning}"
+            f"{alone.auc:.2f}, and {both.auc:.2f} with the measurements: a gain of "
+            f"{both.gain:z.2f} (95% interval {both.gain_low:z.2f} to {both.gain_high:z.2f}). "
+            f"{meaning}"
         )
 
     def repeatability_sentence(self) -> str:
@@ -255,12 +256,13 @@ class _OneClass:
         rates = [false_positive_rate, *metrics.wilson(false_positive_rate, self.n_others)]
         value, if_stricter, if_laxer = self.roc(np.array(rates) + 1e-12)
         low, high = metrics.wilson(value, self.n_own)
-        low = value - np.hypot(value - low, value - if_stricter)
-        high = value + np.hypot(high - value, if_laxer - value)
+        below = float(np.hypot(value - low, value - if_stricter))
+        above = float(np.hypot(high - value, if_laxer - value))
         if self.n_others * false_positive_rate < 1 - 1e-9:  # too few to place so strict a threshold
-            low = 0
-        return Estimate(float(value), float(max(low, 0)), float(min(high, 1)))
+            below = 1
+        return Estimate(float(value), float(max(value - below, 0)), float(min(value + above, 1)))
 
 
-def _quoted(value: float, low: float, high: float, form: str = ".0%") -> str:
+def _quoted(estimate: pd.Series, form: str = ".0%") -> str:
+    value, low, high = estimate
     return f"{value:{form}} ({low:{form}} to {high:{form}})"

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from msnb._errors import InputError
-from msnb._fitting import UsesGroups, checked_classes, fit_clone, seeded
+from msnb._fitting import UsesGroups, as_subjects, checked_classes, fit_clone, seeded
 from msnb.classifiers import (
     ProbabilityClassifier,
     crispness,
@@ -93,7 +93,7 @@ class Fusion(UsesGroups, ProbabilityClassifier):
         if not len(self.estimators):
             raise InputError("Fusion needs at least one member.")
         X, codes = checked_classes(self, X, y)
-        subjects = None if groups is None else np.asarray(groups)
+        subjects = as_subjects(groups)
         seed, *member_seeds = task_seeds(self.random_state, 1 + len(self.estimators))
         members = [
             seeded(make_classifier(member), member_seed)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from msnb._errors import InputError
-from msnb._fitting import UsesGroups, checked_classes, checked_rows, fit_clone, seeded
+from msnb._fitting import UsesGroups, as_subjects, checked_classes, checked_rows, fit_clone, seeded
 from msnb._resampling import out_of_fold
 from msnb.classifiers import CRISP, ProbabilityClassifier, ShrinkageLDA, make_classifier
 from msnb.parallel import task_seeds
@@ -107,7 +107,7 @@ class RejectClassifier(UsesGroups, ProbabilityClassifier):
         if not (0 <= self.quantile <= 1 and 0 <= self.min_probability <= 1):
             raise InputError("quantile and min_probability lie between 0 and 1.")
         X, codes = checked_classes(self, X, y)
-        subjects = None if groups is None else np.asarray(groups)
+        subjects = as_subjects(groups)
         seed = task_seeds(self.random_state, 1)[0]
 
         def neighbourhood(rows: np.ndarray) -> Neighbourhood:

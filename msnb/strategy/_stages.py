@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from msnb._errors import check_count
-from msnb._fitting import UsesGroups, checked_classes, fit_clone
+from msnb._fitting import UsesGroups, as_subjects, checked_classes, fit_clone
 from msnb.classifiers import BootstrapLDA, ProbabilityClassifier
 from msnb.selection import RegionSelector, SubsetSelector, TopFeatures
 from msnb.splits import Subjects
@@ -32,7 +32,7 @@ class _Member(UsesGroups, ProbabilityClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         check_count("n_features", self.most)
         X, codes = checked_classes(self, X, y)
-        subjects = None if groups is None else np.asarray(groups)
+        subjects = as_subjects(groups)
         supported = max(1, len(Subjects(codes, subjects)) // _SUBJECTS_PER_FEATURE)
         count = min(self.most, supported, X.shape[1])
         selector = clone(self.selector).set_params(**{self.parameter: count})

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,8 @@ from msnb.preprocessing import ImputeMedians, RowwiseStep, compute_once, feature
 from msnb.selection import RANKERS, rank_features
 from msnb.splits import Subjects
 
-Classifier = str | BaseEstimator
-Classifiers = Classifier | Sequence[Classifier] | Mapping[str, Classifier]
+Classifier: TypeAlias = str | BaseEstimator
+Classifiers: TypeAlias = Classifier | Sequence[Classifier] | Mapping[str, Classifier]
 FeatureCounts = int | Sequence[int | None] | None
 
 ALL_FEATURES = sys.maxsize
