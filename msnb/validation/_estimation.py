@@ -12,7 +12,6 @@ from msnb._errors import NotEstimableError, check_choice, check_count
 from msnb.classifiers import WU_CLASSIFIERS
 from msnb.parallel import task_seeds
 from msnb.preprocessing import apply
-from msnb.selection import rank_features
 from msnb.splits import Split, checked_splits
 from msnb.validation._comparison import Comparison
 from msnb.validation._held_out import HeldOut, resample
@@ -128,6 +127,8 @@ def _selected_outside(
     train: Dataset, codes: np.ndarray, procedure: Procedure, seed: int | None, n_jobs: int | None
 ) -> tuple[Dataset, Procedure]:
     """The study cut down to its best features, in order, as judged on all of its rows."""
+    from msnb.selection import rank_features  # slow to load
+
     train = apply(procedure.learned, train, n_jobs).imputed()
     count = min(max(procedure.counts), train.X.shape[1])
     best = rank_features(train.X, codes, count, str(procedure.ranker), None, seed)

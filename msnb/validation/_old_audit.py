@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from msnb.metrics import effective_subjects as effective_subjects, wilson as wilson
 from msnb.splits import Split
 from msnb.validation._held_out import HeldOut
-from msnb.validation._procedure import Outcome, Procedure
+from msnb.validation._procedure import Outcome, Procedure, prepare as prepare
 
 
 def run_split(

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
-from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import get_tags
 
@@ -18,7 +17,6 @@ from msnb._errors import InputError, NotEstimableError, check_choice, check_coun
 from msnb._fitting import fit_clone, groups_of, seeded
 from msnb.classifiers import named_classifiers, predict_with_scores
 from msnb.preprocessing import ImputeMedians, RowwiseStep, compute_once, features_after
-from msnb.selection import RANKERS, rank_features
 from msnb.splits import Subjects
 
 Classifier: TypeAlias = str | BaseEstimator
@@ -114,6 +112,8 @@ class Procedure:
         needed = [count for count in self.counts if count < X.shape[1]]
         if not needed:
             return np.arange(0)
+        from msnb.selection import rank_features  # slow to load, and the audit ranks for itself
+
         return rank_features(X, codes, max(needed), self.ranker, train, seed)
 
 
@@ -128,8 +128,11 @@ def prepare(
     """The training rows after the steps that learn nothing, their class positions, and the rest."""
     if not isinstance(data, Dataset):
         raise InputError("Analyses take a Dataset. Make one with msnb.Dataset(X, y) or msnb.read.")
-    check_choice("ranker", ranker, RANKERS)
     counts = _checked_counts(n_features)
+    if counts != {ALL_FEATURES}:
+        from msnb.selection import RANKERS
+
+        check_choice("ranker", ranker, RANKERS)
     models = named_classifiers(classifiers)
     data = data.training()
     Subjects(data.y, data.groups).require(2, "an error estimate")
@@ -177,9 +180,12 @@ def _without_rowwise_steps(model: BaseEstimator) -> tuple[Pipeline | None, BaseE
 
 def _takes_gaps(model: BaseEstimator) -> bool:
     if isinstance(model, Pipeline):
-        # A scaler allows gaps only to hand them on, so the next step decides.
-        hands_on = isinstance(model[0], OneToOneFeatureMixin | SelectorMixin) and len(model) > 1
-        return _takes_gaps(model[0]) and (not hands_on or _takes_gaps(model[1:]))
+        # A scaler or selector allows gaps only to hand them on, so the next step decides.
+        first = model[0]
+        hands_on = isinstance(first, OneToOneFeatureMixin) or hasattr(first, "get_support")
+        if hands_on and len(model) > 1:
+            return _takes_gaps(first) and _takes_gaps(model[1:])
+        return _takes_gaps(first)
     return hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.allow_nan
 
 
