@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, listing
-from msnb.io import bin_peaks, key, same_axis
+from msnb.io import PEAK_BIN, bin_peaks, key, same_axis
 
 _MOST_STEPS = 5  # of the training axis, that a value may be interpolated over
+_SLIPS = np.r_[-20:0, 1:21]  # in bins, that peak lists are tried at
+_LEAST_PEAKS = 3  # that must fall into place for a slip to be believed
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +51,33 @@ class Inputs:
             return self._by_name(new, study)
         return self._by_axis(new)
 
+    def is_misplaced(self, new: Dataset, weights: np.ndarray) -> np.ndarray:
+        """Which peak lists show the model's peaks, each with its weight, at the wrong masses.
+
+        A class may be known by the peaks that it lacks, and so does a list that has slipped.
+        Such a list has no peaks to show it by, so the file as a whole is judged too.
+        """
+        if not self.peak_lists:
+            return np.zeros(len(new.X), dtype=bool)
+        masses, heights = bin_peaks([new.axis] * len(new.X), list(new.X))
+        theirs, ours = pd.Index(_bin_numbers(masses)), _bin_numbers(self.features)
+        has_peak = np.column_stack([heights > 0, np.zeros(len(heights), dtype=bool)])
+        shown = []
+        for slip in (0, *_SLIPS):
+            found = has_peak[:, theirs.get_indexer(ours + slip)]  # -1 finds the empty last column
+            is_believed = (found.sum(axis=1) >= _LEAST_PEAKS) | (slip == 0)
+            shown.append(np.where(is_believed, found @ weights / (weights.sum() or 1), 0))
+        shares = np.column_stack(shown)
+        fullest = np.sort(shares, axis=0)[-max(1, len(shares) // 4) :].mean(axis=0, keepdims=True)
+        return _fits_better_slipped(shares, least=0.7) | _fits_better_slipped(fullest, least=0.1)
+
     def _by_name(self, new: Dataset, study: str) -> np.ndarray:
-        X, names = new.X, new.features.to_numpy()
         if self.peak_lists:
-            names, X = bin_peaks([new.axis] * len(X), list(X))
+            names, X = bin_peaks([new.axis] * len(new.X), list(new.X))
+        else:  # a reader that did not know the model may have taken a feature for a covariate
+            others = new.covariates.select_dtypes("number")
+            names = np.array([*new.features, *others.columns], dtype=object)
+            X = np.hstack([new.X, others.to_numpy(dtype=float)]) if others.size else new.X
         exact = _first_positions([str(name) for name in names])
         found = np.array([exact.get(str(feature), -1) for feature in self.features])
         if (found < 0).any():
@@ -83,6 +109,16 @@ class Inputs:
 
     def _within_reach(self, distances: np.ndarray) -> np.ndarray:
         return distances <= (np.inf if self.reach is None else self.reach)
+
+
+def _bin_numbers(masses: np.ndarray) -> np.ndarray:
+    return np.round(np.log(masses) / np.log1p(PEAK_BIN)).astype(int)
+
+
+def _fits_better_slipped(shares: np.ndarray, least: float) -> np.ndarray:
+    """For rows of the share found in place, and then at each slip."""
+    best, by_chance = shares[:, 1:].max(axis=1), np.quantile(shares[:, 1:], 0.85, axis=1)
+    return (best > least) & (best > 2 * shares[:, 0]) & (best > 1.5 * by_chance)
 
 
 def _first_positions(names: list[str]) -> dict[str, int]:

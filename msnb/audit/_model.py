@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,23 +11,23 @@ import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._output import find_input, write_atomically
-from msnb._resampling import out_of_fold
 from msnb.audit._fingerprints import Fingerprints
 from msnb.audit._matching import Inputs
 from msnb.audit._model_file import pack, unpack
-from msnb.audit._model_rules import Format1Rule, MethodRule, Reading
+from msnb.audit._model_rules import FewFeaturesRule, Format1Rule, MethodRule, Reading
+from msnb.audit._panel_rule import NestedPanels, PanelRule
 from msnb.audit._scorecard import Scorecard
-from msnb.audit._territory import Territory, distance_limit
+from msnb.audit._tables import TableScale
+from msnb.audit._territory import Territory, learn_territory
 from msnb.io import read, reading
-from msnb.splits import Subjects, kfold_splits
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
+    from msnb.audit._validation import Validation
     from msnb.validation import Comparison
 
 _MIN_PROBABILITY = 0.75
-_FOLDS = 10
 _FLAT_VALUES = 3  # fewer may well be equal
 
 
@@ -76,7 +75,7 @@ class Model:
     estimate: Scorecard | None
     min_probability: float
     inputs: Inputs
-    rule: MethodRule | Format1Rule
+    rule: MethodRule | FewFeaturesRule | Format1Rule
     territory: Territory
     fingerprints: Fingerprints | None
 
@@ -105,16 +104,13 @@ class Model:
         cleaning = steps["clean"].cleaning_ if "clean" in steps else None
         rule = MethodRule(cleaning, steps["prepare"].preparation_, steps["classify"].views_)
         classes, codes = np.unique(train.y, return_inverse=True)
-        cleaned, blank = rule.clean(train.X)
-        groups = train.groups
+        cleaned = rule.clean(train.X)
 
-        def relearn(rows: np.ndarray) -> tuple[Reading, np.ndarray]:
-            own = rule.refitted(
-                cleaned[rows], codes[rows], None if groups is None else groups[rows]
-            )
-            return own.read_cleaned(cleaned, blank), own.evidence(cleaned[rows], codes[rows])
+        def relearn(rows: np.ndarray, groups: np.ndarray | None) -> tuple[Reading, np.ndarray]:
+            own = rule.refitted(cleaned[rows], codes[rows], groups)
+            return own.read_cleaned(train.X, cleaned), own.evidence(cleaned[rows], codes[rows])
 
-        seen = rule.read_cleaned(cleaned, blank)
+        seen, evidence = rule.read_cleaned(train.X, cleaned), rule.evidence(cleaned, codes)
         return cls(
             study=train.name,
             verdict=verdict,
@@ -125,7 +121,50 @@ class Model:
             min_probability=_MIN_PROBABILITY,
             inputs=Inputs.of(train, slice(None)),
             rule=rule,
-            territory=_territory(seen, rule.evidence(cleaned, codes), codes, groups, relearn),
+            territory=learn_territory(seen, evidence, codes, train.groups, relearn),
+            fingerprints=Fingerprints.learn(seen.values),
+        )
+
+    @classmethod
+    def of_panel(cls, data: Dataset, panel: PanelRule, estimate: pd.Series, verdict: str) -> Model:
+        """Lock a panel, which then needs only its own features.
+
+        Parameters
+        ----------
+        data, verdict
+            As for `fit`.
+        panel : PanelRule
+            The `rule` of `Audit.panel`.
+        estimate : Series
+            The panel's own `estimate`.
+
+        Returns
+        -------
+        Model
+        """
+        train, rule = data.training(), FewFeaturesRule(panel)
+        codes = pd.Index(train.classes).get_indexer(train.y)
+
+        def relearn(rows: np.ndarray, _: np.ndarray | None) -> tuple[Reading, np.ndarray]:
+            scale, size = TableScale.learn(train.X[rows], normalise=False), len(panel.columns)
+            panels = NestedPanels.learn(scale.unnormalised(train.X[rows]), codes[rows], size)
+            own = FewFeaturesRule(panels.rule(scale, size, temperature=1))
+            chosen = train.X[:, own.panel.columns]
+            return own.read(chosen), own.evidence(chosen[rows], codes[rows])
+
+        X = train.X[:, panel.columns]
+        seen = rule.read(X)
+        return cls(
+            study=train.name,
+            verdict=verdict,
+            simulated=train.simulated,
+            classes=list(train.classes),
+            positive=train.positive,
+            estimate=Scorecard.of_estimate(estimate),
+            min_probability=_MIN_PROBABILITY,
+            inputs=Inputs.of(train, panel.columns),
+            rule=rule,
+            territory=learn_territory(seen, rule.evidence(X, codes), codes, train.groups, relearn),
             fingerprints=Fingerprints.learn(seen.values),
         )
 
@@ -187,6 +226,29 @@ class Model:
         """
         return self.examine(self._opened(new, labelled=False, **options))[0]
 
+    def validate(
+        self, cohort: Dataset | str | Path, *, random_state: int | None = 0, **options: Any
+    ) -> Validation:
+        """Score the model on a labelled second cohort, refitting nothing.
+
+        Parameters
+        ----------
+        cohort : Dataset, str or Path
+            Raw samples of two or more of the model's classes. All its rows are scored.
+        random_state : int or None
+            Seeds the tests of the cohort's own rivals.
+        **options
+            For `msnb.read`, if a path is given.
+
+        Returns
+        -------
+        Validation
+            With the `verdict`: "confirmed", "not-confirmed" or "inconclusive".
+        """
+        from msnb.audit._cohort import validate  # which loads more than predicting needs
+
+        return validate(self, self._opened(cohort, **options), random_state)
+
     def examine(self, new: Dataset) -> tuple[pd.DataFrame, Reading]:
         """Classify new samples, and give the values behind the answers too.
 
@@ -207,7 +269,7 @@ class Model:
         empty = _is_flat(X) | np.isnan(seen.probabilities[:, 0]) | self.territory.is_empty(seen)
         unsure = seen.probabilities.max(axis=1) < self.min_probability
         unsure |= self.territory.could_be_overturned(seen)
-        far = self.territory.is_far(seen)
+        far = self.territory.is_far(seen) | self.inputs.is_misplaced(new, self.territory.evidence)
         probabilities = seen.probabilities.copy()
         if not isinstance(self.rule, Format1Rule):  # which keeps every number that it ever gave
             probabilities[empty] = np.nan
@@ -248,26 +310,6 @@ class Model:
         self.territory.is_far(seen)
         if seen.probabilities.shape[1] != len(self.classes) or np.isnan(seen.probabilities).any():
             raise ValueError("its weights give no probability for each class")
-
-
-def _territory(
-    seen: Reading,
-    evidence: np.ndarray,
-    codes: np.ndarray,
-    groups: np.ndarray | None,
-    relearn: Callable[[np.ndarray], tuple[Reading, np.ndarray]],
-) -> Territory:
-    """`relearn(rows)` gives a reading of all rows, and the evidence, by a rule fitted on some."""
-
-    def held_out_distances(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        own, own_evidence = relearn(train)
-        territory = Territory.learn(own.take(train), codes[train], own_evidence)
-        return territory.distances(own.values[test])
-
-    Subjects(codes, groups).require(2, "a model")
-    distances = out_of_fold(held_out_distances, kfold_splits(codes, groups, _FOLDS), n_jobs=-1)
-    territory = Territory.learn(seen, codes, evidence)
-    return replace(territory, max_distance=distance_limit(distances))
 
 
 def _is_flat(X: np.ndarray) -> np.ndarray:

@@ -13,11 +13,18 @@ from msnb._errors import InputError
 from msnb._roles import controls_first
 from msnb.audit._fingerprints import Fingerprints
 from msnb.audit._matching import Inputs
-from msnb.audit._model_rules import Format1Rule, MethodRule, typical_evidence
+from msnb.audit._model_rules import (
+    CONTRAST_FEATURES,
+    FewFeaturesRule,
+    Format1Rule,
+    MethodRule,
+    typical_evidence,
+)
+from msnb.audit._panel_rule import PanelRule
 from msnb.audit._scorecard import Scorecard
 from msnb.audit._spectra import Alignment, Cleaning, SpectraPreparation
 from msnb.audit._tables import Standardiser, TablePreparation, TableScale
-from msnb.audit._territory import CONTRAST_FEATURES, Territory
+from msnb.audit._territory import Territory
 from msnb.audit._views import AveragedViews
 from msnb.io import File, open_zip
 from msnb.metrics import Estimate
@@ -28,11 +35,15 @@ FORMAT, VERSION = "msnb-model", 2
 _PARTS = {
     part.__name__: part
     for part in (
-        Alignment, AveragedViews, Cleaning, Estimate, Fingerprints, Format1Rule, Inputs,
-        MethodRule, Scorecard, SpectraPreparation, Standardiser, TablePreparation, TableScale,
-        Territory,
+        Alignment, AveragedViews, Cleaning, Estimate, FewFeaturesRule, Fingerprints, Format1Rule,
+        Inputs, MethodRule, PanelRule, Scorecard, SpectraPreparation, Standardiser,
+        TablePreparation, TableScale, Territory,
     )
 }  # fmt: skip
+
+# What stands in for the facts that format 1 did not keep.
+_FORMAT_1_CLASS_SIZE = 20
+_FORMAT_1_LOST = 0.2
 _FORMAT_1_CONTRAST = 0.2  # the least, as a share of what its class means and covariance imply
 
 
@@ -106,25 +117,30 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> dic
         "positive": controls_first(classes)[1] if len(classes) == 2 else None,
         "inputs": Inputs(recipe["kind"], arrays["features"], header["peak_lists"], None),
         "rule": rule,
-        "territory": _format_1_territory(arrays, header["max_distance"]),
+        "territory": _format_1_territory(rule, arrays, header["max_distance"]),
         "estimate": None,
         "fingerprints": None,
     }
 
 
-def _format_1_territory(arrays: dict[str, np.ndarray], max_distance: float) -> Territory:
-    """Format 1 kept no account of gaps or contrast, so they come from its means and covariance."""
+def _format_1_territory(
+    rule: Format1Rule, arrays: dict[str, np.ndarray], max_distance: float
+) -> Territory:
     means, whitener = arrays["means"], arrays["whitener"]
     variances = np.square(np.linalg.pinv(whitener)).sum(axis=0)
     contrast = np.sqrt(means.var(axis=1).min() + np.median(variances))
     has_contrast = means.shape[1] >= CONTRAST_FEATURES
+    # Zeros may well be usual, except among values that are centred near zero.
+    is_centred = not rule.log and (means < -0.1 * np.sqrt(variances)).any()
+    zeroed = _FORMAT_1_LOST if is_centred else 1
     return Territory(
         means=means,
+        class_sizes=np.full(len(means), _FORMAT_1_CLASS_SIZE),
         spread=np.where(variances > 0, np.sqrt(variances), np.inf),
         whitener=whitener,
         detected=np.ones_like(means),
-        evidence=typical_evidence(means, arrays["coef"].T),
-        most_lost=np.zeros(4),
+        evidence=typical_evidence(means, rule.coef.T),
+        most_lost=np.array([_FORMAT_1_LOST] * 4 + [zeroed]),
         max_distance=max_distance,
         least_contrast=_FORMAT_1_CONTRAST * contrast if has_contrast else 0,
     )

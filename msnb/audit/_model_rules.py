@@ -6,9 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from msnb import preprocessing
+from msnb.audit._panel_rule import PanelRule
 from msnb.audit._spectra import Cleaning, SpectraPreparation, bridge_gaps
 from msnb.audit._tables import TablePreparation
 from msnb.audit._views import AveragedViews
+
+CONTRAST_FEATURES = 10  # with fewer, a sound sample may be nearly flat
+_BRIDGED_POINTS = 4  # a spectrum's gap of up to so many points loses next to nothing
 
 
 class Reading(NamedTuple):
@@ -18,18 +22,36 @@ class Reading(NamedTuple):
     ----------
     values : ndarray
         The features on the scale on which they are compared; NaN if missing or not detected.
-    blank : ndarray
-        Which of them the file gave no number for. A zero is a measurement; a blank is none.
+    blank, zero : ndarray
+        For which of them the file gave no number, and for which it gave zero.
+    contrast : ndarray
+        How much the sample varies from feature to feature.
     probabilities : ndarray
         A column for each class.
     """
 
     values: np.ndarray
     blank: np.ndarray
+    zero: np.ndarray
+    contrast: np.ndarray
     probabilities: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Reading":
-        return Reading(self.values[rows], self.blank[rows], self.probabilities[rows])
+    @classmethod
+    def of_table(cls, X: np.ndarray, values: np.ndarray, probabilities: np.ndarray) -> Self:
+        return cls(values, np.isnan(X), X == 0, _contrasts(values), probabilities)
+
+    @classmethod
+    def of_spectra(
+        cls, X: np.ndarray, values: np.ndarray, probabilities: np.ndarray, merge: int
+    ) -> Self:
+        """Contrast is judged on the raw points, since preparing scales it away."""
+        blank, zero = _stretches(np.isnan(X), merge), _stretches(X == 0, merge)
+        whole = bridge_gaps(X)
+        contrast = _contrasts(whole) / (np.abs(whole).mean(axis=1) + 1e-300)
+        return cls(np.where(blank, np.nan, values), blank, zero, contrast, probabilities)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(*(each[rows] for each in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +63,18 @@ class MethodRule:
     views: AveragedViews
 
     def read(self, X: np.ndarray) -> Reading:
-        return self.read_cleaned(*self.clean(X))
+        return self.read_cleaned(X, self.clean(X))
 
-    def clean(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The step that learns nothing, and which of its results stand on blanks."""
-        if self.cleaning is None:
-            return X, np.isnan(X)
-        return self.cleaning.apply(X), _merged_blanks(X, self.cleaning.merge)
+    def clean(self, X: np.ndarray) -> np.ndarray:
+        """The step that learns nothing, and so need not be repeated."""
+        return X if self.cleaning is None else self.cleaning.apply(X)
 
-    def read_cleaned(self, cleaned: np.ndarray, blank: np.ndarray) -> Reading:
+    def read_cleaned(self, X: np.ndarray, cleaned: np.ndarray) -> Reading:
+        values = self.preparation.values(cleaned)
         probabilities = self.views.probabilities(self.preparation.apply(cleaned))
-        values = np.where(blank, np.nan, self.preparation.values(cleaned))
-        return Reading(values, blank, probabilities)
+        if self.cleaning is None:
+            return Reading.of_table(X, values, probabilities)
+        return Reading.of_spectra(X, values, probabilities, self.cleaning.merge)
 
     def value_names(self, features: np.ndarray) -> np.ndarray:
         return features if self.cleaning is None else self.cleaning.merged_axis
@@ -73,6 +95,24 @@ class MethodRule:
         by_level = typical_evidence(class_means(scores, codes), self.views.weights)
         by_spread = typical_evidence(class_means(np.abs(scores), codes), self.views.spread_weights)
         return np.bincount(self.preparation.sources, by_level + by_spread)
+
+
+@dataclass(frozen=True, eq=False)
+class FewFeaturesRule:
+    """A panel, which reads its own raw columns and no others."""
+
+    panel: PanelRule
+
+    def read(self, X: np.ndarray) -> Reading:
+        values = np.where(self.panel.gaps(X), np.nan, self.panel.values(X))
+        return Reading.of_table(X, values, self.panel.probabilities(X))
+
+    def value_names(self, features: np.ndarray) -> np.ndarray:
+        return features
+
+    def evidence(self, X: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """The log odds that each feature typically adds to a sample's own class."""
+        return typical_evidence(class_means(self.panel.values(X), codes), self.panel.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +151,13 @@ class Format1Rule:
         scores = np.where(np.isnan(values), self.medians, values) @ self.coef.T + self.intercept
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         odds[~usable] = np.nan
-        blank = _merged_blanks(X, self.merge)[:, self.columns]
+        blank, zero = np.isnan(X), X == 0
+        if self.axis is not None:
+            blank, zero = (_stretches(each, self.merge) for each in (blank, zero))
+        blank, zero = blank[:, self.columns], zero[:, self.columns]
         values[blank] = np.nan
-        return Reading(values, blank, odds / odds.sum(axis=1, keepdims=True))
+        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        return Reading(values, blank, zero, _contrasts(values), probabilities)
 
     def value_names(self, features: np.ndarray) -> np.ndarray:
         if self.axis is None:
@@ -150,5 +194,19 @@ def typical_evidence(means: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.abs((offsets * weights.T).sum(axis=0)) / (len(means) - 1)
 
 
-def _merged_blanks(X: np.ndarray, merge: int) -> np.ndarray:
-    return np.logical_and.reduceat(np.isnan(X), np.arange(0, X.shape[1], merge), axis=1)
+def _contrasts(values: np.ndarray) -> np.ndarray:
+    """The standard deviation of each row, or zero if it is too short to judge."""
+    if values.shape[1] < CONTRAST_FEATURES:
+        return np.zeros(len(values))
+    counts = np.maximum((~np.isnan(values)).sum(axis=1), 1)
+    centres = np.nansum(values, axis=1) / counts
+    return np.sqrt(np.nansum((values - centres[:, None]) ** 2, axis=1) / counts)
+
+
+def _stretches(marked: np.ndarray, merge: int) -> np.ndarray:
+    """Which merged points of spectra lie inside a long run of marked ones."""
+    padded = np.pad(marked, [(0, 0), (_BRIDGED_POINTS // 2,) * 2], mode="edge")
+    inside = marked.copy()
+    for start in range(_BRIDGED_POINTS + 1):
+        inside &= padded[:, start : start + marked.shape[1]]
+    return inside[:, ::merge]

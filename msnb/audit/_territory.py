@@ -5,18 +5,21 @@ So the model remembers how much of its samples was there, how far they lay from 
 and how much their values varied. Another unit, a shifted axis or a lost column upsets one of these.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from msnb._resampling import out_of_fold
 from msnb.audit._model_rules import Reading, class_means
+from msnb.splits import Subjects, kfold_splits
 
 REJECTED_SHARE = 0.05  # of fresh samples, for distance
 _MOST_DEVIATIONS = 10  # so that a few wild training values cannot open the gate to anything
 _FEW_SAMPLES = 40  # below this, a limit is better fitted than counted
 _LEAST_CONTRAST = 0.4  # as a share of the flattest training sample's
-CONTRAST_FEATURES = 10  # with fewer, a sound sample may be nearly flat
+_CHANCE_ZEROS = 2  # so many values of a sample may be zero by rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class Territory:
     Attributes
     ----------
     means : ndarray of shape (n_classes, n_features)
+    class_sizes : ndarray
+        The subjects behind each mean.
     spread : ndarray
         Each feature's standard deviation within classes; infinite if it never varied.
     whitener : ndarray or None
@@ -37,10 +42,11 @@ class Territory:
     most_lost : ndarray
         The most that a training sample had of each of the `losses`.
     max_distance, least_contrast : float
-        The limits of `distances` and `contrasts`.
+        The limits of `distances` and of `Reading.contrast`.
     """
 
     means: np.ndarray
+    class_sizes: np.ndarray
     spread: np.ndarray
     whitener: np.ndarray | None
     detected: np.ndarray
@@ -50,8 +56,10 @@ class Territory:
     least_contrast: float = 0
 
     @classmethod
-    def learn(cls, reading: Reading, codes: np.ndarray, evidence: np.ndarray) -> Self:
-        """From training samples. `max_distance` needs held-out ones: see `distance_limit`."""
+    def learn(
+        cls, reading: Reading, codes: np.ndarray, groups: np.ndarray | None, evidence: np.ndarray
+    ) -> Self:
+        """From training samples. `max_distance` needs held-out ones: see `learn_territory`."""
         values = reading.values
         present = ~np.isnan(values)
         means = class_means(values, codes)
@@ -60,11 +68,12 @@ class Territory:
         squares += means.var(axis=0)
         spread = np.sqrt(squares / np.maximum(present.sum(axis=0) - len(means), 1))
         spread[spread <= 1e-9 * np.abs(means).max(axis=0)] = np.inf
-        draft = cls(means, spread, None, class_means(present, codes), evidence, np.zeros(0))
+        sizes, detected = Subjects(codes, groups).per_class, class_means(present, codes)
+        draft = cls(means, sizes, spread, None, detected, evidence, most_lost=np.zeros(0))
         return replace(
             draft,
             most_lost=draft.losses(reading).max(axis=0),
-            least_contrast=_LEAST_CONTRAST * float(contrasts(values).min()),
+            least_contrast=_LEAST_CONTRAST * float(reading.contrast.min()),
         )
 
     @property
@@ -86,21 +95,27 @@ class Territory:
         return np.sqrt(np.min(squares, axis=0))
 
     def losses(self, reading: Reading) -> np.ndarray:
-        """The share of each sample that is gone, in four columns.
+        """The share of each sample that is gone, in five columns.
 
-        They are its gaps and its blanks, weighed by importance and then by how usual a value is.
+        Gaps and blanks are weighed by importance and by how usual a value is; zeros by importance.
         """
         usual = _shares(self.detected.mean(axis=0) ** 2)
         weights = np.column_stack([self.importance, usual])
-        return np.hstack([np.isnan(reading.values) @ weights, reading.blank @ weights])
+        zeroed = np.where(
+            reading.zero.sum(axis=1) > _CHANCE_ZEROS, reading.zero @ self.importance, 0
+        )
+        return np.column_stack(
+            [np.isnan(reading.values) @ weights, reading.blank @ weights, zeroed]
+        )
 
     def is_empty(self, reading: Reading) -> np.ndarray:
         """Which samples have lost over half of what the gappiest training sample had."""
-        return (self.losses(reading) > (1 + self.most_lost) / 2 + 1e-9).any(axis=1)
+        beyond = self.losses(reading) > (1 + self.most_lost) / 2 + 1e-9
+        return beyond.any(axis=1) | reading.blank.all(axis=1)
 
     def is_far(self, reading: Reading) -> np.ndarray:
         """Which samples are unlike every class."""
-        too_flat = contrasts(reading.values) < self.least_contrast
+        too_flat = reading.contrast < self.least_contrast
         return (self.distances(reading.values) > self.max_distance) | too_flat
 
     def could_be_overturned(self, reading: Reading) -> np.ndarray:
@@ -111,16 +126,32 @@ class Territory:
         return unusual & (runner_up > top * np.exp(-lacking))
 
 
-def contrasts(values: np.ndarray) -> np.ndarray:
-    """The standard deviation of each sample's values, or zero if there are too few to judge."""
-    if values.shape[1] < CONTRAST_FEATURES:
-        return np.zeros(len(values))
-    counts = np.maximum((~np.isnan(values)).sum(axis=1), 1)
-    centres = np.nansum(values, axis=1) / counts
-    return np.sqrt(np.nansum((values - centres[:, None]) ** 2, axis=1) / counts)
+def learn_territory(
+    seen: Reading,
+    evidence: np.ndarray,
+    codes: np.ndarray,
+    groups: np.ndarray | None,
+    relearn: Callable[[np.ndarray, np.ndarray | None], tuple[Reading, np.ndarray]],
+) -> Territory:
+    """The territory of a rule, with its limit set by samples that were held out of everything.
+
+    `relearn(rows, groups)` fits the rule on those rows, and gives its reading of all rows and its
+    evidence.
+    """
+
+    def held_out_distances(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        own_groups = None if groups is None else groups[train]
+        own, own_evidence = relearn(train, own_groups)
+        territory = Territory.learn(own.take(train), codes[train], own_groups, own_evidence)
+        return territory.distances(own.values[test])
+
+    n_folds = 10 if len(Subjects(codes, groups)) < _FEW_SAMPLES else 5
+    distances = out_of_fold(held_out_distances, kfold_splits(codes, groups, n_folds))
+    territory = Territory.learn(seen, codes, groups, evidence)
+    return replace(territory, max_distance=_distance_limit(distances))
 
 
-def distance_limit(held_out: np.ndarray) -> float:
+def _distance_limit(held_out: np.ndarray) -> float:
     """The distance that a twentieth of fresh samples will pass, from those of held-out samples."""
     n = len(held_out)
     if n >= _FEW_SAMPLES:
