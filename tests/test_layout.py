@@ -10,7 +10,7 @@ import msnb
 PACKAGE = Path(msnb.__file__).parent
 LAYERS = [
     "_lazy",
-    "_errors", "_output", "_jit", "_results", "parallel", "splits", "metrics", "_resampling",
+    "_errors", "_output", "_results", "parallel", "_jit", "splits", "metrics", "_resampling",
     "_fitting", "_roles", "_medians", "_dataset_input", "_dataset", "io",
     "datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy", "validation",
     "audit", "plots", "widgets", "reports", "cli", "__main__",
