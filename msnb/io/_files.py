@@ -9,11 +9,16 @@ from dataclasses import dataclass
 from functools import partial
 from gzip import GzipFile
 from io import BytesIO
+from itertools import islice
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from bs4 import UnicodeDammit
 
 from msnb._errors import InputError
+from msnb.io._archives import follow_links, tar_members, zip_members
+
+T = TypeVar("T")
 
 MOST_BYTES = 8 * 2**30
 MOST_FILES = 200_000
@@ -30,14 +35,25 @@ class File:
 
     path: PurePosixPath
     load: Callable[[], bytes]
+    find: Callable[[PurePosixPath], "File | None"] | None = None  # another file of the study
 
     @classmethod
     def on_disk(cls, path: Path, root: Path | None = None) -> "File":
+        root = root or path.parent
+
         def load() -> bytes:
+            if path.is_symlink() and not path.exists():
+                raise InputError(f"'{path}' is a link to a file that is gone. Mend or remove it.")
             check_size(path.name, path.stat().st_size)
             return path.read_bytes()
 
-        return cls(PurePosixPath(path.relative_to(root or path.parent).as_posix()), load)
+        def find(other: PurePosixPath) -> "File | None":
+            return cls.on_disk(root / other, root) if (root / other).is_file() else None
+
+        return cls(PurePosixPath(path.relative_to(root).as_posix()), load, find)
+
+    def beside(self, name: str) -> "File | None":
+        return self.find(self.path.with_name(name)) if self.find else None
 
     @property
     def _unzipped(self) -> PurePosixPath:
@@ -120,44 +136,48 @@ def is_collection(path: Path) -> bool:
 
 def list_files(path: Path) -> list[File]:
     """The visible files of a folder or archive, in order of name."""
-    files = []
     with reading(path.name, "folder" if path.is_dir() else "archive"):
-        for count, file in enumerate(_folder(path, path) if path.is_dir() else _archive(path)):
-            if count >= MOST_FILES:
-                raise InputError(
-                    f"'{path.name}' holds more than {MOST_FILES:,} files. "
-                    "Give the folder of one study."
-                )
-            if not any(part.startswith((".", "~$", "__MACOSX")) for part in file.path.parts):
-                files.append(file)
-    return sorted(files, key=lambda file: file.path)
+        files = _counted(path, _folder(path, path) if path.is_dir() else _archive(path))
+    return sorted(filter(_is_visible, files), key=lambda file: file.path)
+
+
+def _is_visible(file: File) -> bool:
+    return not any(part.startswith((".", "~$", "__MACOSX")) for part in file.path.parts)
 
 
 def _folder(folder: Path, root: Path) -> Iterator[File]:
     for entry in folder.iterdir():
+        if entry.name.startswith("."):
+            continue
         if not entry.is_dir():
             yield File.on_disk(entry, root)
         elif not folder.resolve().is_relative_to(entry.resolve()):  # else a link that loops
             yield from _folder(entry, root)
 
 
-def _archive(path: Path) -> Iterable[File]:
+def _archive(path: Path) -> Iterator[File]:
     packed = path.stat().st_size
     check_size(path.name, packed)
     if path.suffix.lower() == ".zip":
-        archive = open_zip(path.name, path.read_bytes())
-        for entry in archive.infolist():
-            if not entry.is_dir():
-                name = PurePosixPath(entry.filename.replace("\\", "/"))
-                yield File(name, partial(archive.read, entry))
-        return
-    total = 0
-    with tarfile.open(path) as tar:
-        for member in tar:
-            total += member.size
-            check_size(path.name, total, packed)
-            if member.isfile() and (stream := tar.extractfile(member)):
-                yield File(PurePosixPath(member.name), partial(bytes, stream.read()))
+        members = _counted(path, zip_members(path.name, open_zip(path.name, path.read_bytes())))
+    else:
+        with tarfile.open(path, errors="backslashreplace") as tar:
+            check = partial(check_size, path.name, packed=packed)
+            members = _counted(path, tar_members(tar, check))
+    by_path: dict[PurePosixPath, File] = {}
+    for name, load in follow_links(dict(members)):
+        file = File(PurePosixPath(name), load, by_path.get)
+        by_path[file.path] = file
+        yield file
+
+
+def _counted(path: Path, files: Iterable[T]) -> list[T]:
+    listed = list(islice(files, MOST_FILES + 1))
+    if len(listed) > MOST_FILES:
+        raise InputError(
+            f"'{path.name}' holds more than {MOST_FILES:,} files. Give the folder of one study."
+        )
+    return listed
 
 
 def open_zip(name: object, content: bytes) -> zipfile.ZipFile:

@@ -46,5 +46,6 @@ class Measurements:
     paths: list[str] | None = None  # by which a sheet may also name the samples
     defaults: dict[str, list[str]] = field(default_factory=dict)  # by role, from the layout
     peak_lists: bool = False
+    sample_folders: list[str] | None = None  # which may be subjects, as the classes will show
     annotations: pd.DataFrame | None = None  # a row for each feature
     roles: dict[str, Role] = field(default_factory=dict)  # those that the reader has settled

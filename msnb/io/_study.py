@@ -9,6 +9,7 @@ import pandas as pd
 from msnb._dataset import Dataset
 from msnb._errors import InputError, listing
 from msnb._roles import COVARIATE, TECHNICAL, UNLABELLED, Role, is_identifier, is_technical, typed
+from msnb.io._layout import add_folder_subjects
 from msnb.io._measurements import Measurements, Options
 from msnb.io._names import (
     find_column,
@@ -38,6 +39,7 @@ def assemble(
     details = found.details if sheet is None else join_sheet(found, sheet, options)
     _check_named_columns(name, details, found, options)
     labels = _labels(name, details, found, options)
+    add_folder_subjects(found, labels)
     details = details.drop(columns=[h for h, role in found.roles.items() if role.role == "label"])
     samples = _samples(name, details, labels, found, options)
     if missing := int(np.isnan(found.X).sum()):

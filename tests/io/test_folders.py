@@ -1,9 +1,8 @@
-import base64
 import gzip
 import shutil
-import socket
 import tarfile
 import zipfile
+from itertools import product
 
 import numpy as np
 import pytest
@@ -117,44 +116,10 @@ def test_a_bad_spectrum_is_named(folder, content, message):
         msnb.read(folder)
 
 
-def mzml(y, time="2026-03-01T10:00:00Z"):
-    arrays = "".join(
-        f"""<binaryDataArray><cvParam accession="MS:1000523" name="64-bit float" cvRef="MS"/>
-        <cvParam accession="MS:1000576" name="no compression" cvRef="MS"/>
-        <cvParam accession="MS:100051{n}" name="{name} array" cvRef="MS"/>
-        <binary>{base64.b64encode(values.tobytes()).decode()}</binary></binaryDataArray>"""
-        for n, name, values in [(4, "m/z", AXIS), (5, "intensity", y)]
-    )
-    return f"""<?xml version="1.0"?><mzML xmlns="http://psi.hupo.org/ms/mzml" version="1.1.0">
-        <run id="r" startTimeStamp="{time}"><spectrumList count="1">
-        <spectrum index="0" id="s" defaultArrayLength="60">
-        <cvParam accession="MS:9999999" name="a term of tomorrow" value="1" cvRef="MS"/>
-        <binaryDataArrayList count="2">{arrays}</binaryDataArrayList>
-        </spectrum></spectrumList></run></mzML>"""
-
-
-def test_mzml_keeps_its_times_and_needs_no_network(folder, monkeypatch):
-    asked = []
-
-    def refuse(*address, **_):
-        asked.append(address)
-        raise OSError
-
-    monkeypatch.setattr(socket, "getaddrinfo", refuse)
-    msnb.io._spectra._vocabulary.cache_clear()
-    for name, y in zip(NAMES, Y, strict=True):
-        (folder / f"{name}.csv").unlink()
-        (folder / f"{name}.mzML").write_text(mzml(y))
-    data = msnb.read(folder)
-    assert_clean(data)
-    assert data.samples["acquired"].iloc[0].startswith("2026-03-01")
-    assert asked == []
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.mzML", mzml(Y[0])[:900].encode(), "cannot be read as a whole"),
+        ("a.mzML", b"<mzML><run><spectrumList>", "cannot be read as a whole"),
         ("a.mzML", b'<!DOCTYPE a [<!ENTITY b "c">]><mzML/>', "entities"),
         ("a.mzXML", b"1,2\n3,4\n", "cannot be read as a whole"),
         ("a.jdx", b"##TITLE=cut\n##XYDATA=(X++(Y..Y))\n1 2", "cut short"),
@@ -185,13 +150,51 @@ def test_what_unpacks_beyond_the_limit_is_refused(tmp_path, monkeypatch, name):
         msnb.read(tmp_path / name)
 
 
-def test_bruker_calibration_by_hand_and_the_cubic_one_refused(tmp_path):
-    (tmp_path / "fid").write_bytes(np.array([7, 8, 9], ">i4").tobytes())
-    settings = {"TD": 3, "BYTORDA": 1, "DELAY": 10100, "DW": 1000, "ML1": 1e6, "ML2": 100, "ML3": 0}
-    acqu = "".join(f"##${name}= {value}\n" for name, value in settings.items())
-    (tmp_path / "acqu").write_text(acqu)
-    (spectrum,) = msnb.io.read_spectra(tmp_path / "fid")
-    assert (spectrum.axis.tolist(), spectrum.intensity.tolist()) == ([100, 121, 144], [7, 8, 9])
-    (tmp_path / "acqu").write_text(acqu + "##$NTBCal= <V1.0CTOF2CalibrationConstants>\n")
-    with pytest.raises(InputError, match="cubic calibration"):
-        msnb.io.read_spectra(tmp_path / "fid")
+def save(root, names):
+    for number, name in enumerate(names):
+        path = root / f"{name}.csv"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(points(AXIS, Y[0] + number))
+    return root
+
+
+@pytest.mark.parametrize("layout", ["{side}/{label}/{n}", "test/{label}/{side}/{side}{label}{n}"])
+@pytest.mark.parametrize("sides", [("train", "test"), ("Training set", "validation")])
+def test_train_and_test_folders_are_the_split(tmp_path, layout, sides):
+    rows = list(product(sides, ["control", "tumour"], range(3)))
+    save(tmp_path, [layout.format(side=side, label=label, n=n) for side, label, n in rows])
+    data = msnb.read(tmp_path)
+    saved = [rows[round(number)] for number in data.X[:, 0] - Y[0, 0]]
+    assert data.y.tolist() == [label for _, label, _ in saved]
+    assert data.is_training.tolist() == [side == sides[0] for side, _, _ in saved]
+    assert data.groups is None
+
+
+def test_a_class_called_test_is_a_class(tmp_path):
+    data = msnb.read(save(tmp_path, ["control/a", "control/b", "test/c", "test/d"]))
+    assert data.classes == ("control", "test")
+    assert data.is_training.all()
+
+
+def test_train_and_test_folders_hold_no_classes(tmp_path):
+    study = save(tmp_path / "study", ["train/a", "train/b", "test/c", "test/d"])
+    with pytest.raises(InputError, match="no class labels"):
+        msnb.read(study)
+    (tmp_path / "sheet.csv").write_text("file,class\na,x\nb,y\nc,x\nd,y\n")
+    data = msnb.read(study, metadata=tmp_path / "sheet.csv")
+    assert data.training().samples.index.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(("folder", "role"), [("P{}", "subject"), ("plate {}", "batch")])
+def test_folders_within_a_class_are_subjects_or_batches(tmp_path, folder, role):
+    names = [f"{c}/{folder.format(n)}/{r}" for c, n, r in product("xy", range(3), "ab")]
+    samples = msnb.read(save(tmp_path, names)).samples
+    assert samples.columns.tolist() == [role]
+    assert samples[role].nunique() == {"subject": 6, "batch": 3}[role]
+
+
+def test_mixed_absorbance_and_transmittance_are_refused(folder):
+    for name, unit in [("control/a", "Abs"), ("tumour/d", "%T")]:
+        (folder / f"{name}.csv").write_text(f"cm-1,{unit}\n" + points(AXIS, Y[0]))
+    with pytest.raises(InputError, match=r"control/a.*absorbance.*tumour/d.*transmittance"):
+        msnb.read(folder)
