@@ -1,18 +1,26 @@
 """Testing one feature at a time, against what shuffled labels give."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import betaincc, chdtri
 
 from msnb.parallel import blocks
-from msnb.splits import Subjects, holdout_masks
+from msnb.splits import Subjects, holdout_masks, subject_means
 
 _SHUFFLES = 200
 _HALVES = 100
 _CONTENDERS = 8  # only a shuffle's strongest features can be its most stable
 _BLOCK_VALUES = 2_000_000
+
+
+class Tests(NamedTuple):
+    """Each column's p-value and stability, and the stability that shuffled labels reach."""
+
+    p_values: np.ndarray
+    stability: np.ndarray
+    chance_stability: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +60,8 @@ class Contrasts:
         with np.errstate(invalid="ignore"):
             return np.nansum(marks * values, axis=0) / np.nansum(marks**2, axis=0)
 
-    def test(self, Z: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
-        """Each column's p-value and stability, and the stability that shuffled labels reach."""
+    def test(self, Z: np.ndarray, rng: np.random.Generator) -> Tests:
+        """Whether each column of standard scores differs between the classes."""
         Z = self.centred(Z)
         lengths = np.linalg.norm(Z, axis=0)
         Z /= np.where(lengths > 1e-9, lengths, np.inf)
@@ -78,13 +86,42 @@ class Contrasts:
             for rows, columns in zip(shuffles, contenders, strict=True)
         ]
         stability = (_explained(in_halves, Z) >= enough).mean(axis=0)
-        return p_values, stability, float(np.quantile(most_stable, 0.95, method="higher"))
+        return Tests(p_values, stability, float(np.quantile(most_stable, 0.95, method="higher")))
 
     def _shuffles(self, rng: np.random.Generator) -> np.ndarray:
         """For each shuffle, the row whose label each row takes."""
         shuffles = np.empty((_SHUFFLES, len(self.codes)), dtype=int)
         shuffles[:, self.stratum.argsort()] = (self.stratum + rng.random(shuffles.shape)).argsort()
         return shuffles
+
+
+def compare_columns(
+    Z: np.ndarray, codes: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
+) -> tuple[Tests, Contrasts]:
+    """Test every column, and say how the sizes of its differences are to be measured.
+
+    Pairs beside a third class, such as patients before and after treatment and healthy controls,
+    need a second test, between subjects. Each column then has the surer of its two results.
+    """
+    contrasts = Contrasts.of(codes, groups)
+    within = contrasts.test(Z, rng)
+    subjects = Subjects(codes, groups)
+    arms = [members for members in subjects.strata() if len(members) > 1]
+    if len(subjects.classes) == 2 or len(subjects) == len(codes) or len(arms) < 2:
+        return within, contrasts
+    arm_of_subject = np.full(len(subjects), -1)
+    for number, members in enumerate(arms):
+        arm_of_subject[members] = number
+    rows = arm_of_subject[subjects.of_row] >= 0
+    arm = arm_of_subject[subjects.of_row[rows]]
+    means, first_rows = subject_means(Z[rows], arm, subjects.of_row[rows])
+    between = Contrasts.of(arm[first_rows], None).test(means, rng)
+    both = Tests(
+        np.minimum(2 * np.minimum(within.p_values, between.p_values), 1),
+        np.where(within.p_values < between.p_values, within.stability, between.stability),
+        max(within.chance_stability, between.chance_stability),
+    )
+    return both, Contrasts.of(codes, None)
 
 
 def _explained(bases: np.ndarray, Z: np.ndarray) -> np.ndarray:

@@ -82,7 +82,9 @@ def covariates_by_class(data: Dataset) -> pd.DataFrame:
             if not levels:  # free text, or a code for each sample
                 continue
             for level in levels:
-                rows.append([heading, _shown(level), *(_count(own == level) for own in by_class)])
+                rows.append(
+                    [heading, _shown(level), *(_count(own.isin([level])) for own in by_class)]
+                )
             if not column.dropna().isin(levels).all():
                 rest = [_count(own.notna() & ~own.isin(levels)) for own in by_class]
                 rows.append([heading, "any other", *rest])

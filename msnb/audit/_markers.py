@@ -10,15 +10,16 @@ from scipy.stats import false_discovery_control
 from msnb._dataset import Dataset
 from msnb._errors import check_count, listing
 from msnb._results import Result
-from msnb.audit._contrasts import Contrasts
+from msnb.audit._contrasts import Contrasts, compare_columns
 from msnb.audit._spectra import SpectraPreparation
 from msnb.audit._tables import WIDE, Standardiser, TablePreparation
 from msnb.audit._views import AveragedViews
 from msnb.metrics import auc
 from msnb.splits import subject_means
 
+Preparation = TablePreparation | SpectraPreparation
+
 FDR = 0.05
-_DIRECTIONS = np.array([["lower", "higher"], ["detected less", "detected more"]], dtype=object)
 _LARGEST_LOG = 50
 _PEAKS_ON_AXIS = 300  # points closer than this share of the axis are taken for one peak
 
@@ -127,65 +128,58 @@ def feature_names(data: Dataset) -> np.ndarray:
 
 
 def find_markers(
-    prepared: Dataset,
-    preparation: TablePreparation | SpectraPreparation,
-    views: AveragedViews,
-    random_state: int | None = 0,
+    prepared: Dataset, preparation: Preparation, views: AveragedViews, random_state: int | None = 0
 ) -> Markers:
     """Test the `prepared` values. `preparation` and `views` are the fitted method's."""
     train = _recentred(prepared.training(), preparation)
     n_features = train.X.shape[1]
     subjects, detected = _by_subject(train)
     codes = pd.Index(subjects.classes).get_indexer(subjects.y)
-    contrasts = Contrasts.of(codes, subjects.groups)
     # As in the method, whether a gappy feature was detected is a column of its own.
     columns = np.hstack([subjects.X, detected[:, preparation.sources[n_features:]]])
     Z = Standardiser.learn(columns).apply(columns)
-    p_values, stability, chance = contrasts.test(Z, np.random.default_rng(random_state))
-    used, p_values = _surest_columns(p_values, preparation.sources)
+    rng = np.random.default_rng(random_state)
+    tests, contrasts = compare_columns(Z, codes, subjects.groups, rng)
+    used, p_values = _surest_columns(tests.p_values, preparation.sources)
+    stability = tests.stability[used]
     own = _standing_out(Z[:, used], codes)
     is_own = codes[:, None] == own
-    logged = _logged(preparation)
-    is_table = isinstance(preparation, TablePreparation)
     difference = contrasts.differences(subjects.X, is_own)
-    fold_change = np.exp(np.where(logged, difference, np.nan))
-    if is_table and not logged.all():
-        fold_change = np.where(logged, fold_change, _ratios(subjects.X, is_own, difference))
     effect = _effects(contrasts, Z[:, used], is_own)
     area = auc(Z[:, used].T, is_own.T)
     by_detection = used >= n_features
-    is_up = np.where(by_detection, effect, np.nan_to_num(difference)) >= 0
+    shift = np.where(by_detection, effect, np.nan_to_num(difference))
     fdr = false_discovery_control(p_values)
     table = pd.DataFrame(
         {
             "feature": train.features,
             "name": feature_names(train),
             "class": np.array(train.classes, dtype=object)[own],
-            "direction": _DIRECTIONS[by_detection.astype(int), is_up.astype(int)],
-            "fold_change": fold_change,
+            "direction": _directions(shift, by_detection),
+            "fold_change": _fold_changes(subjects.X, is_own, difference, preparation),
             "difference": difference,
             "effect": effect,
-            "auc": np.where(is_up, area, 1 - area),
+            "auc": np.where(shift < 0, 1 - area, area),
             "p_value": p_values,
             "fdr": fdr,
             "weight": _against_the_rest(views.weights[used], own),
-            "stability": stability[used],
-            "stable": (stability[used] > chance) & (fdr <= FDR),
+            "stability": stability,
+            "stable": (stability > tests.chance_stability) & (fdr <= FDR),
         }
     )
     order = np.lexsort([-np.abs(effect), p_values])
     return Markers(
         simulated=train.simulated,
         features=table.iloc[order].reset_index(drop=True),
-        chance_stability=chance,
-        value_label=_value_label(logged, is_table),
+        chance_stability=tests.chance_stability,
+        value_label=_value_label(preparation),
         _prepared=train,
         _columns=order,
-        _is_summit=np.ones(n_features, dtype=bool) if is_table else _summits(order),
+        _is_summit=_summits(order, preparation),
     )
 
 
-def _recentred(data: Dataset, preparation: TablePreparation | SpectraPreparation) -> Dataset:
+def _recentred(data: Dataset, preparation: Preparation) -> Dataset:
     """A normalised table in which the typical feature is the same in every class.
 
     Markers that move one way pull each sample's level with them. Normalising then pushes all other
@@ -225,21 +219,27 @@ def _surest_columns(p_values: np.ndarray, sources: np.ndarray) -> tuple[np.ndarr
     return used, np.minimum(p_values[used] * np.bincount(sources), 1)
 
 
-def _logged(preparation: TablePreparation | SpectraPreparation) -> np.ndarray:
-    """Which features the method turned into natural logarithms."""
-    if isinstance(preparation, TablePreparation):
-        return preparation.scale.logged
-    is_mass = preparation.alignment is not None
-    return np.full(len(preparation.profile), is_mass)
+def _directions(shift: np.ndarray, by_detection: np.ndarray) -> np.ndarray:
+    up = np.where(by_detection, "detected more", "higher")
+    down = np.where(by_detection, "detected less", "lower")
+    return np.select([shift > 0, shift < 0], [up, down], "no change")
 
 
-def _ratios(values: np.ndarray, is_own: np.ndarray, difference: np.ndarray) -> np.ndarray:
-    """Ratios of means, except where the values may be logarithms already, to an unknown base."""
-    others = pd.DataFrame(values).mask(is_own).mean().to_numpy()
-    may_be_logs = values.shape[1] >= WIDE and np.nanmax(values) < _LARGEST_LOG
-    if may_be_logs:
-        return np.full(values.shape[1], np.nan)
-    return 1 + difference / np.where((values <= 0).any(axis=0), np.nan, others)
+def _fold_changes(
+    values: np.ndarray, is_own: np.ndarray, difference: np.ndarray, preparation: Preparation
+) -> np.ndarray:
+    """Ratios of geometric means where the method took logarithms, and otherwise of plain means.
+
+    Derivatives, negative values and what may be logarithms already, to an unknown base, have none.
+    """
+    ratios = np.full(values.shape[1], np.nan)
+    if isinstance(preparation, SpectraPreparation):
+        is_mass = preparation.alignment is not None
+        return np.exp(difference) if is_mass else ratios
+    if values.shape[1] < WIDE or (values > _LARGEST_LOG).any():
+        others = pd.DataFrame(values).mask(is_own).mean().to_numpy()
+        ratios = 1 + difference / np.where((values <= 0).any(axis=0), np.nan, others)
+    return np.exp(difference, out=ratios, where=preparation.scale.logged)
 
 
 def _effects(contrasts: Contrasts, Z: np.ndarray, is_own: np.ndarray) -> np.ndarray:
@@ -255,14 +255,16 @@ def _against_the_rest(weights: np.ndarray, own: np.ndarray) -> np.ndarray:
     return for_own - (weights.sum(axis=1) - for_own) / (weights.shape[1] - 1)
 
 
-def _summits(order: np.ndarray) -> np.ndarray:
-    """For each point in this order, whether it comes before all of its neighbours on the axis."""
+def _summits(order: np.ndarray, preparation: Preparation) -> np.ndarray:
+    """For each feature in this order, whether no neighbour on a spectral axis comes before it."""
+    if isinstance(preparation, TablePreparation):
+        return np.ones(len(order), dtype=bool)
     standing = -order.argsort()
     reach = max(2, len(order) // _PEAKS_ON_AXIS)
     return (standing == maximum_filter1d(standing, 2 * reach + 1))[order]
 
 
-def _value_label(logged: np.ndarray, is_table: bool) -> str:
-    if not is_table:
+def _value_label(preparation: Preparation) -> str:
+    if isinstance(preparation, SpectraPreparation):
         return "Prepared intensity"
-    return "Natural log of the value" if logged.all() else "Prepared value"
+    return "Natural log of the value" if preparation.scale.logged.all() else "Prepared value"

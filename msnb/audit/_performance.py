@@ -96,6 +96,8 @@ class Performance(Result):
             meaning = "The measurements add to what the covariates say."
         else:
             meaning = "This study does not show that the measurements add anything."
+        if alone.auc_low <= 0.5:
+            meaning = f"The covariates alone do not beat chance. {meaning}"
         return (
             f"The covariates alone ({', '.join(self.covariates_used)}) give an AUC of "
             f"{alone.auc:.2f}, and {both.auc:.2f} with the measurements: a gain of "

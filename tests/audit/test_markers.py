@@ -69,6 +69,18 @@ def test_pairs_are_compared_within_themselves():
     assert table_of(data).loc["feature 1", "fdr"] > 0.05
 
 
+def test_pairs_beside_a_third_class_lose_neither_kind_of_marker():
+    data = intensities((20, 20, 20))
+    subjects = np.array([*range(20), *range(20), *range(20, 40)])
+    data.X *= np.random.default_rng(1).lognormal(0, 0.8, (40, 40))[subjects]
+    data.X[data.y == "case", 0] *= 2.5
+    data.X[data.y == "other", 1] *= 6
+    table = table_of(data.replace(samples=data.samples.assign(subject=subjects)))
+    assert set(table.index[table["fdr"] <= 0.05]) == {"feature 1", "feature 2"}
+    assert table.loc["feature 2", "class"] == "other"
+    assert 3 < table.loc["feature 2", "fold_change"] < 8
+
+
 def test_replicates_and_validation_rows_add_no_evidence():
     data = intensities((10, 10))
     rows = np.arange(20).repeat(3)
