@@ -31,8 +31,8 @@ def validate(model: Model, cohort: Dataset, random_state: int | None) -> Validat
     answers.insert(1, "true_class", np.array(classes, dtype=object)[all_codes])
     answered = answers["class"].notna().to_numpy()
     _require_two_classes(cohort, all_codes[answered], answered)
-    if model.fingerprints is not None:
-        answers["in_training"] = answered & model.fingerprints.recognises(seen.values)
+    if (recognised := _recognised(model, cohort, seen.values)) is not None:
+        answers["in_training"] = answered & recognised
 
     scored, seen, codes = cohort.take(answered), seen.take(answered), all_codes[answered]
     positions = np.array([model.classes.index(label) for label in classes])
@@ -75,6 +75,15 @@ def _codes(cohort: Dataset, classes: list[object], study: str) -> np.ndarray:
             "with --classes."
         )
     return np.array([code_of[label] for label in cohort.y.tolist()])
+
+
+def _recognised(model: Model, cohort: Dataset, values: np.ndarray) -> np.ndarray | None:
+    """Which samples the model was trained on, by the best prints that the cohort allows."""
+    if model.study_fingerprints is not None:
+        recognised = model.study_fingerprints.recognises(cohort)
+        if recognised is not None:
+            return recognised
+    return None if model.fingerprints is None else model.fingerprints.recognises(values)
 
 
 def _require_two_classes(cohort: Dataset, codes: np.ndarray, answered: np.ndarray) -> None:

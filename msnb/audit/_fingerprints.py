@@ -5,13 +5,18 @@ from typing import Self
 
 import numpy as np
 
-from msnb.audit._tables import Standardiser
+from msnb._dataset import Dataset
+from msnb._errors import InputError
+from msnb.audit._matching import Inputs
+from msnb.audit._tables import Standardiser, TableScale
 
 _MOST_FEATURES = 512
 _MOST_SUMS = 32
 _NEIGHBOUR = 6  # far enough along to lie beyond a sample's own replicates
 _MOST_DIMENSIONS = 12
-_FALSE_DISCOVERIES = 0.002
+_MOST_OTHER_FEATURES = 96
+# A false discovery rate, and how many matches it must find: a crowd of faint ones is no accident.
+_STANDARDS = ((0.002, 1), (0.1, 8))
 _BLOCK_ROWS = 200
 
 
@@ -44,15 +49,12 @@ class Fingerprints:
     @classmethod
     def learn(cls, values: np.ndarray) -> Self | None:
         """None if there are too few features or samples for a print to mean anything."""
-        generator = np.random.default_rng(0)
-        shuffled = generator.permutation(values.shape[1])
-        by_gaps = np.argsort(np.isnan(values).sum(axis=0)[shuffled], kind="stable")
-        columns = shuffled[by_gaps[:_MOST_FEATURES]]
+        columns = _fullest_columns(np.isnan(values), _MOST_FEATURES)
         standardiser = Standardiser.learn(values[:, columns])
         n_sums = min(_MOST_SUMS, 2 * int(np.isfinite(standardiser.spread).sum()) // 3)
         if not n_sums:
             return None
-        mixing = np.linalg.qr(generator.standard_normal((len(columns), n_sums)))[0]
+        mixing = np.linalg.qr(np.random.default_rng(0).standard_normal((len(columns), n_sums)))[0]
         sums = standardiser.apply(values[:, columns]) @ mixing
         prints = np.unique(sums.round(9), axis=0)
         if len(prints) < 3:
@@ -71,14 +73,51 @@ class Fingerprints:
         closeness = (distances[:, 0] / distances[:, -1]) ** self.dimension
         p_values = np.maximum((distances.shape[1] - 1) * closeness, self.repeated)
         ordered = np.sort(p_values)
-        allowed = _FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / len(ordered)
-        found = p_values <= ordered[ordered <= allowed].max(initial=-1)
+        found = np.zeros(len(values), dtype=bool)
+        for rate, least in _STANDARDS:  # after Benjamini and Hochberg (1995)
+            allowed = rate * np.arange(1, len(ordered) + 1) / len(ordered)
+            matches = p_values <= ordered[ordered <= allowed].max(initial=-1)
+            if matches.sum() >= least:
+                found |= matches
         # Where equal values are common, only far too many of them are telling.
         is_equal = distances[:, 0] < 1e-6
         by_chance = min(2 * self.repeated, 1) * len(values)
         if is_equal.sum() > by_chance + 4 * np.sqrt(by_chance):
             found |= is_equal
         return found
+
+
+@dataclass(frozen=True, eq=False)
+class StudyFingerprints:
+    """Prints from features outside a panel, whose own are too few to know a rounded sample by."""
+
+    inputs: Inputs
+    scale: TableScale
+    fingerprints: Fingerprints
+
+    @classmethod
+    def learn(cls, train: Dataset) -> Self | None:
+        columns = np.sort(
+            _fullest_columns(np.isnan(train.X) | (train.X == 0), _MOST_OTHER_FEATURES)
+        )
+        X = train.X[:, columns]
+        scale = TableScale.learn(X, normalise=False)
+        fingerprints = Fingerprints.learn(scale.apply(X))
+        return fingerprints and cls(Inputs.of(train, columns), scale, fingerprints)
+
+    def recognises(self, new: Dataset) -> np.ndarray | None:
+        """Which samples are training samples, or None if the data lack these features."""
+        try:
+            X = self.inputs.find(new, study="")
+        except InputError:
+            return None
+        return self.fingerprints.recognises(self.scale.apply(X))
+
+
+def _fullest_columns(gaps: np.ndarray, count: int) -> np.ndarray:
+    """Those with the fewest gaps, and among equals a fixed random choice."""
+    shuffled = np.random.default_rng(0).permutation(gaps.shape[1])
+    return shuffled[np.argsort(gaps.sum(axis=0)[shuffled], kind="stable")[:count]]
 
 
 def _nearest(rows: np.ndarray, prints: np.ndarray, count: int) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._output import find_input, write_atomically
-from msnb.audit._fingerprints import Fingerprints
+from msnb.audit._fingerprints import Fingerprints, StudyFingerprints
 from msnb.audit._matching import Inputs
 from msnb.audit._model_file import pack, unpack
 from msnb.audit._model_rules import FewFeaturesRule, Format1Rule, MethodRule, Reading
@@ -52,7 +52,7 @@ class Model:
         Format 1 has none, nor has a study that was too small.
     min_probability : float
         An answer is ambiguous if no class reaches this.
-    inputs, rule, territory, fingerprints
+    inputs, rule, territory, fingerprints, study_fingerprints
         What it reads, what it computes, which samples it will answer for, and how it knows a
         training sample again.
 
@@ -78,6 +78,7 @@ class Model:
     rule: MethodRule | FewFeaturesRule | Format1Rule
     territory: Territory
     fingerprints: Fingerprints | None
+    study_fingerprints: StudyFingerprints | None = None
 
     @classmethod
     def fit(
@@ -166,6 +167,7 @@ class Model:
             rule=rule,
             territory=learn_territory(seen, rule.evidence(X, codes), codes, train.groups, relearn),
             fingerprints=Fingerprints.learn(seen.values),
+            study_fingerprints=StudyFingerprints.learn(train),
         )
 
     @classmethod

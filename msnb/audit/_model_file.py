@@ -11,7 +11,7 @@ import numpy as np
 
 from msnb._errors import InputError
 from msnb._roles import controls_first
-from msnb.audit._fingerprints import Fingerprints
+from msnb.audit._fingerprints import Fingerprints, StudyFingerprints
 from msnb.audit._matching import Inputs
 from msnb.audit._model_rules import (
     CONTRAST_FEATURES,
@@ -37,7 +37,7 @@ _PARTS = {
     for part in (
         Alignment, AveragedViews, Cleaning, Estimate, FewFeaturesRule, Fingerprints, Format1Rule,
         Inputs, MethodRule, PanelRule, Scorecard, SpectraPreparation, Standardiser,
-        TablePreparation, TableScale, Territory,
+        StudyFingerprints, TablePreparation, TableScale, Territory,
     )
 }  # fmt: skip
 
