@@ -116,7 +116,18 @@ def colours(count: int) -> list[str]:
 
 
 def class_colours(data: HasClasses) -> dict[Hashable, str]:
-    """One colour for each class of a Dataset or result, the same in every part of the study."""
+    """One colour for each class, the same in every part of the study.
+
+    Parameters
+    ----------
+    data : Dataset or result
+        Anything that knows the study's classes.
+
+    Returns
+    -------
+    dict
+        A colour by class, for a plot's `palette`.
+    """
     return dict(zip(data.study_classes, colours(len(data.study_classes)), strict=True))
 
 
@@ -158,15 +169,8 @@ def count_axis(axes: Axes, ticks: Iterable[int], label: str) -> None:
 
 
 def as_png(figure: Figure) -> bytes:
+    """The figure as a notebook shows it."""
     return _saved(figure, "png")
-
-
-def for_print(figure: Figure) -> dict[str, bytes]:
-    """The figure as "svg" and "pdf", in which its text can be edited."""
-    with mpl.rc_context({"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "msnb"}):
-        svg = _saved(figure, "svg", metadata={"Date": None, "Title": alt_text(figure)})
-        figure.set_layout_engine(None)  # laying out is half of the work, and it is done
-        return {"svg": svg, "pdf": _saved(figure, "pdf", metadata={"CreationDate": None})}
 
 
 def _saved(figure: Figure, kind: str, **options: Any) -> bytes:

@@ -1,9 +1,26 @@
 """Notebooks to browsable reports."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from msnb._lazy import lazy_names
+
+__all__ = [
+    "CommandPage", "Page", "checklist", "checks_table", "copy_notebooks", "open_study",
+    "pairs_table", "preprocessing_named", "principal_components", "reading_options", "roles_table",
+    "run_audit", "run_notebooks", "run_validation", "strongest_rival", "study_facts", "two_classes",
+    "write_report",
+]  # fmt: skip
+
 if TYPE_CHECKING:
+    from msnb.reports._audit_page import (
+        checks_table,
+        pairs_table,
+        principal_components,
+        roles_table,
+        strongest_rival,
+        study_facts,
+    )
+    from msnb.reports._checklist import checklist
     from msnb.reports._command_page import CommandPage
     from msnb.reports._lab import copy_notebooks
     from msnb.reports._page import Page
@@ -11,29 +28,24 @@ if TYPE_CHECKING:
     from msnb.reports._report import run_notebooks, write_report
     from msnb.reports._studies import open_study, reading_options, two_classes
     from msnb.reports._study_commands import run_audit, run_validation
-
-__all__ = [
-    "CommandPage", "Page", "copy_notebooks", "open_study", "preprocessing_named", "reading_options",
-    "run_audit", "run_notebooks", "run_validation", "two_classes", "write_report",
-]  # fmt: skip
-
-_HOMES = {
-    "CommandPage": "_command_page",
-    "Page": "_page",
-    "copy_notebooks": "_lab",
-    "open_study": "_studies",
-    "preprocessing_named": "_preprocess",
-    "reading_options": "_studies",
-    "run_audit": "_study_commands",
-    "run_validation": "_study_commands",
-    "run_notebooks": "_report",
-    "two_classes": "_studies",
-    "write_report": "_report",
-}
-
-
-def __getattr__(name: str) -> object:
+else:
     # A notebook needs no papermill, and the command that runs it needs no scikit-learn.
-    if name not in _HOMES:
-        raise AttributeError(f"module 'msnb.reports' has no attribute {name!r}")
-    return getattr(import_module(f"msnb.reports.{_HOMES[name]}"), name)
+    _NAMES_BY_MODULE = {
+        "_audit_page": [
+            "checks_table",
+            "pairs_table",
+            "principal_components",
+            "roles_table",
+            "strongest_rival",
+            "study_facts",
+        ],
+        "_checklist": ["checklist"],
+        "_command_page": ["CommandPage"],
+        "_lab": ["copy_notebooks"],
+        "_page": ["Page"],
+        "_preprocess": ["preprocessing_named"],
+        "_report": ["run_notebooks", "write_report"],
+        "_studies": ["open_study", "reading_options", "two_classes"],
+        "_study_commands": ["run_audit", "run_validation"],
+    }
+    __getattr__, __dir__ = lazy_names(__name__, _NAMES_BY_MODULE)

@@ -7,17 +7,16 @@ from datetime import date
 from html import escape
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
 
 from msnb._dataset import Dataset
-from msnb._output import has_row_names
 from msnb._results import SIMULATED
 from msnb.parallel import is_live
 from msnb.reports import _drawing
 from msnb.reports._page import Page
+from msnb.reports._tables import NO_FORMULAS, table_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,8 +31,6 @@ _COLOURS = {
     "not-confirmed": _RED,
     "no-evidence": _GREY,
 }
-_NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
-_MOST_COLUMNS_ON_A_PHONE = 3
 
 
 class CommandPage(Page):
@@ -73,7 +70,7 @@ class CommandPage(Page):
         facts = {**facts, "Date": date.today().isoformat()}
         heading = f"{SIMULATED}. {title}" if self.simulated else title
         html = (
-            f'<div class="verdict {_NO_FORMULAS}" style="overflow-wrap: anywhere">'
+            f'<div class="verdict {NO_FORMULAS}" style="overflow-wrap: anywhere">'
             f'<h1 style="font-size: 1.35em; margin: 0; padding: 0.3em 0.6em; '
             f'border-left: 8px solid {_COLOURS[verdict]}; background: {_COLOURS[verdict]}18">'
             f"{escape(heading)}</h1>{_facts_html(facts)}"
@@ -107,6 +104,20 @@ class CommandPage(Page):
         else:
             display(_drawing.draw(figure, name), raw=True)
 
+    def text(self, text: str, name: str) -> None:
+        """Show a paragraph, or several lines as they are spaced, and have it written to a file.
+
+        Parameters
+        ----------
+        text : str
+            Nothing in it is taken for markup.
+        name : str
+            The file is ``<name>.txt``.
+        """
+        tag = "pre" if "\n" in text else "p"
+        html = f'<{tag} class="{NO_FORMULAS}">{escape(text)}</{tag}>'
+        self._file(f"{name}.txt", f"{text}\n".encode(), html)
+
     def _table_html(self, table: pd.DataFrame, caption: str, rows: int) -> str:
         if rows < len(table):
             caption = f"{caption} The first {rows} of {len(table):,} rows; its file has them all."
@@ -115,51 +126,8 @@ class CommandPage(Page):
         return _caption_html(caption) + table_html(table.head(rows))
 
 
-def table_html(table: pd.DataFrame) -> str:
-    """A table that the report's style fits to a phone or to paper, with no column hidden."""
-    table = table.reset_index(drop=not has_row_names(table))
-    headings = [escape(_heading(column)) for column in table.columns]
-    head = "".join(f"<th{_wraps(heading)}>{heading}</th>" for heading in headings)
-    body = ""
-    for row in table.itertuples(index=False):
-        cells = zip(headings, map(_cell_text, row), strict=True)
-        body += "<tr>"
-        body += "".join(f'<td data-heading="{h}"{_wraps(t)}>{escape(t)}</td>' for h, t in cells)
-        body += "</tr>"
-    width = "wide" if len(headings) > _MOST_COLUMNS_ON_A_PHONE else ""
-    return (
-        f'<table class="results {width} {_NO_FORMULAS}">'
-        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    )
-
-
-def _wraps(text: str) -> str:
-    """Only a long word may be broken: a number must stay whole."""
-    return ' class="text"' if any(len(word) > 14 for word in text.split()) else ""
-
-
-def _heading(column: object) -> str:
-    text = str(column)
-    if not (text.islower() and text.isidentifier()):
-        return text
-    words = [
-        each.upper() if each in ("auc", "fdr", "qc", "rsd") else each for each in text.split("_")
-    ]
-    return " ".join(words)[0].upper() + " ".join(words)[1:]
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if pd.isna(value):
-        return ""
-    if not isinstance(value, float | np.floating):
-        return str(value)
-    return f"{value:.3g}" if abs(value) < 100 else f"{value:.6g}"
-
-
 def _caption_html(caption: str) -> str:
-    return f'<p class="caption {_NO_FORMULAS}">{escape(caption)}</p>' if caption else ""
+    return f'<p class="caption {NO_FORMULAS}">{escape(caption)}</p>' if caption else ""
 
 
 def _facts_html(facts: Mapping[str, str]) -> str:

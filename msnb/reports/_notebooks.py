@@ -9,7 +9,12 @@ from msnb._errors import InputError, listing
 from msnb.reports._records import Json, read_notebook, tags
 
 # The methods of Page that write: which argument is the name, and what is added to it.
-_FILE_CALLS = {"attach": (0, [""]), "table": (1, [".csv"]), "figure": (1, [".svg", ".pdf"])}
+_FILE_CALLS = {
+    "attach": (0, [""]),
+    "text": (1, [".txt"]),
+    "table": (1, [".csv"]),
+    "figure": (1, [".svg", ".pdf"]),
+}
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 

@@ -189,7 +189,7 @@ class _Run:
 
     def _load_libraries(self) -> None:
         """What drawing and the page need, while the kernel is busy with the verdict."""
-        for name in ("pandas", "msnb.plots._style", "msnb.reports._html"):
+        for name in ("pandas", "msnb.plots._print", "msnb.reports._html"):
             if not self._failed.is_set():
                 import_module(name)
 
