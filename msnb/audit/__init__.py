@@ -5,15 +5,39 @@ from typing import TYPE_CHECKING
 
 from msnb.audit._commands import command_arguments, command_line as command_line
 
-__all__ = ["Audit", "Model", "audit", "command_arguments", "method"]
+__all__ = [
+    "Audit",
+    "Markers",
+    "Model",
+    "Panel",
+    "Performance",
+    "SignalTest",
+    "audit",
+    "command_arguments",
+    "method",
+]
 
 if TYPE_CHECKING:
-    from msnb.audit._audit import Audit, audit
+    from msnb.audit._audit import Audit
+    from msnb.audit._markers import Markers
     from msnb.audit._method import method
     from msnb.audit._model import Model
+    from msnb.audit._panel import Panel
+    from msnb.audit._performance import Performance
+    from msnb.audit._run import audit
+    from msnb.audit._signal import SignalTest
 else:
     # Names load on first use, since a saved model needs no scikit-learn.
-    _HOMES = {"Audit": "_audit", "audit": "_audit", "method": "_method", "Model": "_model"}
+    _HOMES = {
+        "Audit": "_audit",
+        "audit": "_run",
+        "Markers": "_markers",
+        "Panel": "_panel",
+        "Performance": "_performance",
+        "SignalTest": "_signal",
+        "method": "_method",
+        "Model": "_model",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

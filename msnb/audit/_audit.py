@@ -1,44 +1,31 @@
-"""Running the checks, and the verdict."""
+"""What an audit found, and what can be asked of it afterwards."""
 
-import os
-import shlex
-import subprocess
-from collections.abc import Callable, Iterator, Sequence
+import json
 from dataclasses import dataclass
-from functools import cached_property, partial
-from importlib.metadata import version
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
+import msnb
+from msnb import _roles
 from msnb._dataset import Dataset
-from msnb._errors import InputError, NotEstimableError, check_count, listing
-from msnb._fitting import fit_clone
+from msnb._errors import InputError, NotEstimableError
 from msnb._results import Result
-from msnb.audit import _confounding, _samples
-from msnb.audit._findings import CAUTION, NOT_CHECKED, SERIOUS, Case, Finding
-from msnb.audit._method import method
+from msnb.audit import _wording
+from msnb.audit._evidence import Evidence
+from msnb.audit._findings import CAUTION, NOT_CHECKED, SERIOUS
+from msnb.audit._markers import Markers, find_markers
 from msnb.audit._model import Model
-from msnb.audit._recipe import (
-    N_SPLITS,
-    N_SPLITS_PERMUTED,
-    FixedPipeline,
-    Recipe,
-    beats_chance,
-    quoted,
-)
-from msnb.rdp import Projection, project
-from msnb.selection import ChanceCensus, chance_census
+from msnb.audit._panel import Panel, find_panel
+from msnb.audit._performance import Performance, measure_performance
+from msnb.audit._signal import SignalTest
+from msnb.audit._validation_set import ValidationSet
+from msnb.audit._views import AveragedViews
 from msnb.splits import Subjects
-from msnb.validation import (
-    Comparison,
-    LabelDoubts,
-    PermutationTest,
-    doubts_from,
-    effective_subjects,
-    wilson,
-)
+from msnb.validation import Comparison, LabelDoubts, doubts_from
 
 _CENSUS_FEATURES = 2000
 
@@ -47,20 +34,26 @@ _CENSUS_FEATURES = 2000
 class Audit(Result):
     """Whether a study's classes can be told apart, and what might be fooling us.
 
-    verdict: "supported", "suspect" or "no-evidence".
-    checks: every check, with its status, message and the command that would settle it.
-    raw, prepared: the rows that were used, before and after preprocessing.
-    estimate, permutation: the fixed pipeline's, or None if the study is too small for them.
+    What the verdict did not need is worked out when it is first asked for.
+
+    Attributes
+    ----------
+    verdict : {"supported", "partial", "suspect", "no-evidence"}
+    checks : DataFrame
+        Every `check`, with its `status`, `title`, `message` and any `command` that would settle it.
+    raw : Dataset
+        The rows and features that were audited. Copies and clear replicates share a subject.
+    options : dict
+        The arguments of `audit`.
     """
 
     verdict: str
     checks: pd.DataFrame
     raw: Dataset
-    prepared: Dataset
-    recipe: Recipe
-    pipeline: FixedPipeline
-    estimate: Comparison | None
-    permutation: PermutationTest | None
+    options: dict[str, Any]
+    _cleaned: Dataset
+    _evidence: Evidence
+    _validation_set: ValidationSet | None
 
     @property
     def findings(self) -> pd.DataFrame:
@@ -68,225 +61,197 @@ class Audit(Result):
         found = self.checks[self.checks["status"].isin([SERIOUS, CAUTION])]
         return found.sort_values("status", ascending=False, kind="stable")
 
+    @property
+    def pipeline(self) -> Pipeline:
+        """The `method`, fitted on all training rows."""
+        return self._evidence.pipeline
+
+    @property
+    def estimate(self) -> Comparison | None:
+        """The method's held-out results, or None if the study is too small for them."""
+        return self._evidence.estimate
+
+    @property
+    def permutation(self) -> SignalTest:
+        """The test for a signal."""
+        return self._evidence.signal
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """With more than two classes and a signal, each pair's `auc`, `p_value` and `status`."""
+        return self._evidence.pairs
+
+    @property
+    def rivals(self) -> pd.DataFrame:
+        """A row for each rival explanation.
+
+        `association_p` is for its link to the class. If there is one, `auc_after`, `error_after`
+        and `p_value` are what is left once it is allowed for, or NaN if that cannot be done.
+        """
+        return self._evidence.rival_table
+
+    @property
+    def rival_values(self) -> pd.DataFrame:
+        """Each rival's value for each training sample, as it was tested. Dates count in days."""
+        columns = {rival.name: rival.values for rival in self._evidence.rivals}
+        return pd.DataFrame(columns, index=self._evidence.raw.samples.index)
+
+    @cached_property
+    def prepared(self) -> Dataset:
+        """The study after the method's preparation, before standardising. NaN is not detected."""
+        preparation = self.pipeline["prepare"].preparation_
+        aside = self.raw.set_aside
+        if aside is not None:
+            X = self.pipeline[:-2].transform(aside.X) if len(self.pipeline) > 2 else aside.X
+            aside = aside.replace(X=preparation.values(X), features=self._cleaned.features)
+        return self._cleaned.replace(X=preparation.values(self._cleaned.X), set_aside=aside)
+
+    @cached_property
+    def performance(self) -> Performance:
+        """Sensitivity, specificity, calibration, and what the measurements add to covariates."""
+        prevalence, n_jobs = self.options["prevalence"], self.options["n_jobs"]
+        return measure_performance(self.raw, self.fixed(), prevalence, n_jobs)
+
+    @cached_property
+    def marker_evidence(self) -> Markers:
+        """The `markers`, with the stability that chance reaches and the values for plots."""
+        classifier = self.pipeline["classify"]
+        order = pd.Index(classifier.classes_).get_indexer(self.raw.classes)
+        views = AveragedViews(*(part[..., order] for part in vars(classifier.views_).values()))
+        preparation = self.pipeline["prepare"].preparation_
+        return find_markers(self.prepared, preparation, views, self.options["random_state"])
+
+    @property
+    def markers(self) -> pd.DataFrame:
+        """Each feature's name, direction, fold change, AUC, FDR, weight and stability."""
+        return self.marker_evidence.features
+
+    @cached_property
+    def panel(self) -> Panel:
+        """Held-out AUC against the number of features, and the panel if one was asked for."""
+        return find_panel(self.raw, self.fixed(), self.options["panel"], **self._seed_and_cores)
+
+    @cached_property
+    def model(self) -> Model:
+        """The method trained on all training rows, or the panel if one was asked for."""
+        if self.options["panel"] is not None:
+            return Model.of_panel(self.raw, self.panel.rule, self.panel.estimate, self.verdict)
+        return Model.fit(self.raw, self.pipeline, self.estimate, self.verdict)
+
     def headline(self) -> str:
+        """The `explanation` as one text."""
         return " ".join(self.explanation())
 
     def table(self) -> pd.DataFrame | None:
+        """The `findings`, if there are any."""
         return self.findings if len(self.findings) else None
 
     def explanation(self) -> list[str]:
         """The verdict in plain words: a title, then a paragraph for each point."""
-        serious = self.findings["check"][self.findings["status"] == SERIOUS].str.replace("-", " ")
-        title, meaning = {
-            "supported": (
-                "Supported: the classes can be told apart in these data.",
-                "No check found a serious flaw. This is one study, not a validation in another "
-                "cohort, and a test for clinical use would need one.",
-            ),
-            "suspect": (
-                "Suspect: the classes can be told apart, but perhaps for the wrong reason.",
-                f"Do not rely on the figure until this is settled: {', '.join(serious)}.",
-            ),
-            "no-evidence": (
-                "No evidence that the classes can be told apart.",
-                "This does not prove that there is no difference: a larger study, or other "
-                "measurements, might find one.",
-            ),
-        }[self.verdict]
-        skipped = self.checks["check"][self.checks["status"] == NOT_CHECKED].str.replace("-", " ")
-        not_run = [f"These checks could not run: {', '.join(skipped)}."] if len(skipped) else []
-        return [title, self._strength(), meaning, *not_run]
+        paragraphs = _wording.explanation(self.verdict, self.checks, self._evidence)
+        if self._validation_set is not None:
+            paragraphs.append(self._validation_set.sentence())
+        return paragraphs
+
+    def preparation(self) -> str:
+        """What the method did to the raw values, in words."""
+        return _wording.preparation(self.pipeline)
+
+    def methods(self) -> str:
+        """A paragraph for a paper."""
+        return _wording.methods(self._evidence)
 
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds."""
-        best = None if self.estimate is None else self.estimate.best
+        figures = dict.fromkeys(["balanced_error", "interval", "auc", "auc_interval", "p_value"])
+        if self.estimate is not None:
+            best = self.estimate.best
+            figures |= {
+                "balanced_error": float(best.balanced_error),
+                "interval": [float(best.low), float(best.high)],
+                "auc": float(best.auc),
+                "auc_interval": [float(best.auc_low), float(best.auc_high)],
+                "p_value": self.permutation.p_value,
+            }
         return {
             "verdict": self.verdict,
-            "balanced_error": None if best is None else float(best.balanced_error),
-            "interval": None if best is None else [float(best.low), float(best.high)],
-            "p_value": None if self.permutation is None else self.permutation.p_value,
-            "findings": self.findings.to_dict("records"),
-            "not_checked": self.checks[self.checks["status"] == NOT_CHECKED].to_dict("records"),
+            **figures,
+            "findings": _records(self.findings),
+            "not_checked": _records(self.checks[self.checks["status"] == NOT_CHECKED]),
+            "rivals": _records(self.rivals),
+            "pairs": _records(self.pairs),
+            "validation": self._validation_set and self._validation_set.summary(),
             "study": self.raw.name,
             "kind": self.raw.kind,
             "classes": list(self.raw.classes),
+            "positive": self.raw.positive,
             "n_samples": len(self.raw.y),
             "n_subjects": len(Subjects(self.raw.y, self.raw.groups)),
             "n_features": self.raw.X.shape[1],
             "simulated": self.simulated,
+            "options": self._options_used(),
         }
 
     def fixed(self) -> Comparison:
-        """The fixed pipeline's held-out results."""
+        """The `estimate`, or a `NotEstimableError` if there is none."""
         if self.estimate is None:
-            raise NotEstimableError(self._strength())
+            raise NotEstimableError(_wording.strength(self.verdict, self._evidence))
         return self.estimate
 
+    def validation(self) -> tuple[str, pd.DataFrame]:
+        """The method's one look at the declared validation set: a sentence, and its answers."""
+        if self._validation_set is None:
+            raise NotEstimableError("No validation set was declared, in a column named 'split'.")
+        return self._validation_set.sentence(), self._validation_set.answers()
+
     def doubts(self) -> LabelDoubts:
-        """The samples whose labels the fixed pipeline rejects most."""
+        """The samples whose labels the method rejects most."""
         return doubts_from(self.fixed(), self.prepared.training().imputed())
 
-    @cached_property
-    def model(self) -> Model:
-        train = self.raw.training()
-        fitted = fit_clone(method(train), train.X, train.y, train.groups)
-        return Model.fit(self.raw, fitted, self.estimate, self.verdict)
+    def census(self, n_permutations: int = 99) -> "msnb.selection.ChanceCensus":
+        """The chance census of pairs, for the two largest classes and the most varied features.
 
-    def validation(self) -> tuple[str, pd.DataFrame]:
-        """The model's one look at the declared validation set: a sentence, and its answers."""
-        if self.raw.is_training.all():
-            raise NotEstimableError("No validation set was declared, in a column named 'split'.")
-        held = self.raw.take(~self.raw.is_training)
-        answers = self.model.predict(held).assign(true_class=held.y)
-        wrong = answers["class"] != answers["true_class"]
-        error = wrong.groupby(held.y).mean().mean()
-        low, high = wilson(error, effective_subjects(Subjects(held.y, held.groups).per_class))
-        return (
-            f"The model gets {wrong.sum()} of {len(wrong)} validation samples wrong: a balanced "
-            f"error of {error:.0%} (95% interval {low:.0%} to {high:.0%})."
-        ), answers
-
-    def census(self, n_permutations: int = 99) -> ChanceCensus:
-        """The chance census of pairs, for the two largest classes and the most varied features."""
+        Parameters
+        ----------
+        n_permutations : int
+            How often the search is repeated with shuffled labels.
+        """
         train = self.prepared.training().select(classes=self.raw.largest_classes()).imputed()
         varied = np.sort(np.argsort(-train.X.var(axis=0), kind="stable")[:_CENSUS_FEATURES])
         train = train.select(feature_numbers=(varied + 1).tolist())
-        options = {name: self.pipeline.options[name] for name in ("random_state", "n_jobs")}
-        return chance_census(train, min(2, len(varied)), n_permutations=n_permutations, **options)
+        size = min(2, len(varied))
+        return msnb.selection.chance_census(
+            train, size, n_permutations=n_permutations, **self._seed_and_cores
+        )
 
-    def view(self) -> Projection:
+    def view(self) -> "msnb.rdp.Projection":
         """The plane of all features, from the most typical sample of the two largest classes.
 
         Those references are not chosen to separate, so the view and its KS tests do not flatter.
         """
-        data, references = self.prepared.imputed(), []
+        data = self.prepared.imputed()
+        references = []
         for label in self.raw.largest_classes():
-            members = data.is_training & (data.y == label)
-            centre, rows = members @ data.X / members.sum(), np.flatnonzero(members)
-            nearest = np.argmin([np.linalg.norm(data.X[row] - centre) for row in rows])
-            references.append(data.samples.index[rows[nearest]])
+            rows = np.flatnonzero(data.is_training & (data.y == label))
+            distances = np.linalg.norm(data.X[rows] - data.X[rows].mean(axis=0), axis=1)
+            references.append(data.samples.index[rows[distances.argmin()]])
         try:
-            return project(data, references)
+            return msnb.rdp.project(data, references)
         except InputError as error:
             raise NotEstimableError(str(error)) from error
 
-    def methods(self) -> str:
-        """A paragraph for a paper."""
-        train, seed = self.raw.training(), self.pipeline.random_state
-        libraries = ", ".join(
-            f"{n} {version(n)}" for n in ("numpy", "scipy", "scikit-learn", "numba")
-        )
-        paragraph = (
-            f"We analysed {len(train.y)} {'simulated ' * self.simulated}samples from "
-            f"{len(Subjects(train.y, train.groups))} subjects in {len(train.classes)} classes, "
-            f"with {train.X.shape[1]:,} features, using msnb {version('msnb')} ({libraries}; "
-            f"random seed {seed}). {self.recipe.describe()}"
-        )
-        if self.estimate is None or self.permutation is None:
-            return f"{paragraph} The study was too small for an error estimate."
-        peaks = ", passing over points outranked by a neighbour" * (train.kind != "table")
-        return (
-            f"{paragraph} One pipeline was fixed beforehand: up to {self.estimate.best.n_features} "
-            f"features, ranked by each class's t statistic in turn{peaks}, and linear discriminant "
-            "analysis with Ledoit-Wolf shrinkage at equal priors. Its balanced error was estimated "
-            f"on {N_SPLITS} stratified splits that each held out a third of the subjects, with "
-            "imputation, ranking and fitting repeated inside every split. The 95% interval is "
-            "Nadeau and Bengio's, widened to Wilson's where that is wider. Significance came from "
-            f"{len(self.permutation.permuted)} permutations of the subjects' labels, each with "
-            f"{N_SPLITS_PERMUTED} new splits. The balanced error was {quoted(self.estimate)}, "
-            f"p = {self.permutation.p_value:.3g}."
-        )
+    @property
+    def _seed_and_cores(self) -> dict[str, int | None]:
+        return {name: self.options[name] for name in ("random_state", "n_jobs")}
 
-    def _strength(self) -> str:
-        if self.estimate is None or self.permutation is None:
-            return "The study is too small to estimate an error: each class needs three subjects."
-        share = self.estimate.best.balanced_error / self.estimate.chance
-        word = "strong" if share < 0.25 else "moderate" if share < 0.55 else "weak"
-        n, p = len(self.permutation.permuted), self.permutation.p_value
-        return (
-            f"{f'The signal is {word}. ' * (self.verdict != 'no-evidence')}On samples that it had "
-            f"not seen, the classifier was wrong {quoted(self.estimate)} of the time, with each "
-            f"class weighed equally; guessing is wrong {self.estimate.chance:.0%} of the time. "
-            f"Shuffled labels did as well in {round(p * (n + 1)) - 1} of {n} tries (p = {p:.2g})."
-        )
+    def _options_used(self) -> dict[str, Any]:
+        roles = self.raw.roles
+        options = {name: value for name, value in self.options.items() if name != "n_jobs"}
+        for role in ("label", "subject", _roles.TECHNICAL, _roles.COVARIATE):
+            options[role] = roles.index[(roles["role"] == role) & ~roles["dropped"]].tolist()
+        return options | {"drop": roles.index[roles["dropped"]].tolist()}
 
 
-def audit(
-    data: Dataset,
-    axis_range: Sequence[float | None] | None = None,
-    n_permutations: int = 199,
-    *,
-    arguments: Sequence[str] = ("PATH",),
-    random_state: int | None = 0,
-    n_jobs: int | None = -1,
-) -> Audit:
-    """Audit a raw study. `arguments` begin the commands that are printed to settle findings."""
-    check_count("n_permutations", n_permutations, least=19)
-    whole, declared = data, data.groups is not None
-    data, empty = _samples.without_empty(data.select(axis_range=axis_range))
-    if untrained := set(whole.classes) - set(data.y[data.is_training].tolist()):
-        raise InputError(
-            f"{listing(untrained)} has no usable training sample. Leave it out with --classes."
-        )
-    Subjects(data.training().y, data.training().groups).require(2, "an audit")
-    results = [*_samples.check_design(data.training()), empty]
-    data, copies = _samples.join_copies(data)
-    results.append(copies)
-    recipe = Recipe.for_study(data)
-    prepared = recipe.apply(data, n_jobs)
-    pipeline = FixedPipeline(recipe.ranker, n_permutations, random_state, n_jobs)
-    try:
-        estimate, permutation = pipeline.estimate(prepared), pipeline.permute(prepared)
-        has_signal = permutation.p_value <= 0.05 and beats_chance(estimate)
-    except NotEstimableError as error:
-        estimate, permutation, has_signal = None, None, False
-        results.append(Finding("error-estimate", NOT_CHECKED, str(error)))
-    case = Case(data.training(), prepared.training(), pipeline, has_signal, declared)
-    checks: dict[str, Callable[[Case], Iterator[Finding]]] = {
-        "outliers": _samples.check_quality,
-        "hidden-replicates": _samples.check_hidden_replicates,
-        "leaking-column": _confounding.check_leaking_columns,
-        "batch": _confounding.check_batch,
-        "run-order": _confounding.check_run_order,
-        "overall-intensity": _confounding.check_intensity,
-        "empty-region": partial(_confounding.check_empty_region, whole=whole),
-    }
-    for name, check in checks.items():
-        try:
-            results += check(case)
-        except NotEstimableError as error:
-            results.append(Finding(name, NOT_CHECKED, str(error)))
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    rows = [
-        (
-            f.check,
-            f.status,
-            f.message,
-            join(["msnb", "audit", *arguments, *f.options]) * bool(f.options),
-        )
-        for f in results
-    ]
-    flawed = any(finding.status == SERIOUS for finding in results)
-    return Audit(
-        simulated=data.simulated,
-        verdict="no-evidence" if not has_signal else "suspect" if flawed else "supported",
-        checks=pd.DataFrame(rows, columns=["check", "status", "message", "command"]),
-        raw=data,
-        prepared=prepared,
-        recipe=recipe,
-        pipeline=pipeline,
-        estimate=estimate,
-        permutation=permutation,
-    )
-
-
-def command_arguments(path: str, **options: Any) -> list[str]:
-    """The arguments of `msnb audit` that stand for these options of `read` and `audit`."""
-    arguments = [str(path)]
-    for name, value in options.items():
-        flag = "--range" if name == "axis_range" else f"--{name.replace('_', '-')}"
-        if name == "drop":
-            arguments += [part for column in value for part in (flag, column)]
-        elif value:
-            arguments += [flag, *map(str, value if isinstance(value, list | tuple) else [value])]
-    return arguments
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows as plain values, with None for NaN."""
+    return json.loads(table.to_json(orient="records"))

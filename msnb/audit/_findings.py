@@ -1,17 +1,33 @@
-"""What a check reports, and what it has to work with."""
+"""What a check reports."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from msnb._dataset import Dataset
-from msnb.audit._recipe import CLASSIFIER, N_FEATURES, FixedPipeline
-from msnb.parallel import blocks, run_tasks
-from msnb.splits import Split
-from msnb.validation import Outcome, prepare, run_split
-
 SERIOUS, CAUTION, PASSED, NOT_CHECKED = "serious", "caution", "passed", "not checked"
-WIDE = 50  # with fewer features, rows are alike by chance and a total is a feature like any other
+
+TITLES = {
+    "batch": "Site or batch",
+    "run-order": "Date or order of measurement",
+    "covariate": "Other differences between the subjects",
+    "overall-intensity": "Overall intensity or background",
+    "missing-values": "Missing values",
+    "mass-calibration": "Mass calibration",
+    "rivals-together": "Several explanations at once",
+    "empty-region": "Signal where no analyte can be",
+    "hidden-replicates": "Repeated measurements of one subject",
+    "copies": "Copies of a sample",
+    "leaking-column": "A column that gives the class away",
+    "preselection": "Features chosen beforehand",
+    "synthetic-rows": "Synthetic samples",
+    "batch-correction": "Earlier batch correction",
+    "validation-set": "The validation set",
+    "class-again": "What the classes are",
+    "sample-size": "Size of the study",
+    "balance": "Sizes of the classes",
+    "mixed-subjects": "Subjects in more than one class",
+    "empty-samples": "Empty samples",
+    "saturation": "Saturated peaks",
+    "outliers": "Outlying samples",
+}
 
 
 @dataclass(frozen=True)
@@ -24,38 +40,5 @@ class Finding:
     options: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Case:
-    """The training rows of a study under audit. Copies have been made one subject."""
-
-    raw: Dataset
-    prepared: Dataset
-    pipeline: FixedPipeline
-    has_signal: bool
-    declared_subjects: bool
-
-    def held_out(self, splits: list[Split]) -> tuple[np.ndarray, list[Outcome]]:
-        """The class positions, and the fixed pipeline's outcome on each split that it can fit."""
-        ranker, n_jobs = self.pipeline.ranker, self.pipeline.n_jobs
-        data, codes, protocol = prepare(self.prepared, CLASSIFIER, N_FEATURES, ranker, None, n_jobs)
-        n_classes = len(data.classes)
-        tasks = [(s, 0) for s in splits if np.bincount(codes[s[0]], minlength=n_classes).min() > 1]
-        shared = data.X, codes, protocol
-        done = run_tasks(run_split, tasks, shared, n_jobs=n_jobs, description="Checking")
-        return codes, [outcome for outcome in done if not outcome.failures]
-
-
-def row_correlations(X: np.ndarray, standardise: bool = False) -> np.ndarray:
-    """Pearson's r between rows, without a second copy of X. A constant row has r = 0."""
-    products, sums = np.zeros((len(X), len(X))), np.zeros(len(X))
-    origin = 0 if standardise else X.mean(axis=1, keepdims=True)
-    for part in blocks(X.shape[1], 4_000_000 // len(X)):
-        Z = X[:, part] - origin
-        if standardise:
-            Z -= Z.mean(axis=0)
-            Z /= np.where((spread := Z.std(axis=0)) > 1e-12 * np.abs(X[0, part]), spread, np.inf)
-        products += Z @ Z.T
-        sums += Z.sum(axis=1)
-    products -= np.outer(sums, sums) / X.shape[1]
-    lengths = np.sqrt(np.where(np.diag(products) > 0, np.diag(products), np.inf))
-    return products / np.outer(lengths, lengths)
+def drop_options(columns: list[str]) -> tuple[str, ...]:
+    return tuple(word for column in columns for word in ("--drop", column))
