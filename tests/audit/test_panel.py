@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import msnb
-from msnb.audit import method
+from msnb.audit import Model, audit, method
 from msnb.audit._panel import find_panel
 from msnb.audit._panel_rule import NestedPanels
 from msnb.audit._tables import TableScale
@@ -125,3 +125,18 @@ def test_the_quoted_error_and_the_confidence_hold_on_fresh_samples(study, effect
 def test_an_impossible_size_is_refused(study, size):
     with pytest.raises(msnb.InputError, match="'auto' or a number of features from 1 to 30"):
         panel_of(study(p=30), size, 1)
+
+
+@pytest.mark.parametrize("positive", ["a", "b"])
+def test_the_audit_saves_a_model_that_needs_only_the_panel(study, positive, tmp_path):
+    report = audit(study(effect=3).with_positive(positive), panel=2)
+    report.model.save(tmp_path / "model.npz")
+    fresh = study((50, 50), effect=3, seed=1).select(features=report.panel.features["feature"])
+    answers = Model.load(tmp_path / "model.npz").predict(fresh)
+    expected = report.panel.rule.probabilities(fresh.X)[:, 1]
+    assert answers[f"p({positive})"].tolist() == pytest.approx(expected)
+    assert (answers["class"] == fresh.y).mean() > 0.9
+    assert f"p({positive}) = " in report.panel.equation()
+    best = report.markers.iloc[0]
+    assert (best["class"], best["weight"] > 0) == (positive, positive == "b")
+    assert best["direction"] == ("higher" if positive == "b" else "lower")
