@@ -128,7 +128,7 @@ def _named(result: RivalTest, evidence: Evidence, with_make_up: bool) -> str:
 
 
 def _make_up(rival: Rival, y: np.ndarray, classes: tuple) -> str:
-    """Each class's usual value, in brackets, where that is short and means something to a reader."""
+    """Each class's usual value, in brackets, where that is short and means something."""
     shown = classes or pd.unique(y).tolist()
     if len(shown) > 3 or (rival.is_numeric and rival.role != _roles.COVARIATE):
         return ""
