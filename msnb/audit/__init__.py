@@ -12,6 +12,7 @@ __all__ = [
     "Panel",
     "Performance",
     "SignalTest",
+    "Validation",
     "audit",
     "command_arguments",
     "method",
@@ -26,10 +27,12 @@ if TYPE_CHECKING:
     from msnb.audit._performance import Performance
     from msnb.audit._run import audit
     from msnb.audit._signal import SignalTest
+    from msnb.audit._validation import Validation
 else:
     # Names load on first use, since a saved model needs no scikit-learn.
     _HOMES = {
         "Audit": "_audit",
+        "Validation": "_validation",
         "audit": "_run",
         "Markers": "_markers",
         "Panel": "_panel",

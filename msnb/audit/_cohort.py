@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,14 +15,18 @@ from msnb.audit._method import method
 from msnb.audit._rival_values import summary_rivals
 from msnb.audit._rivals import rivals_of_scores
 from msnb.audit._scorecard import Scorecard, confusion_shares, log_odds, share_of
+from msnb.audit._tables import WIDE
 from msnb.audit._validation import Validation
+from msnb.io import describes_subject, key
 from msnb.splits import subject_means
 
 if TYPE_CHECKING:
     from msnb.audit._model import Model
 
 
-def validate(model: Model, cohort: Dataset, random_state: int | None) -> Validation:
+def validate(
+    model: Model, cohort: Dataset, arguments: Sequence[str], random_state: int | None
+) -> Validation:
     """What `Model.validate` gives."""
     classes = [label for label in model.classes if label != model.positive]
     if model.positive is not None:
@@ -42,10 +47,12 @@ def validate(model: Model, cohort: Dataset, random_state: int | None) -> Validat
     risks = tables.at_cohort_shares(of_subjects, subject_codes)
     subject_values = subject_means(seen.values, codes, scored.groups)[0]
     names = model.rule.value_names(model.features)
+    labelled = _with_covariates(scored, model).replace(y=np.array(classes)[codes])
     return Validation(
         simulated=model.simulated or cohort.simulated,
         model=model,
         cohort=cohort,
+        arguments=tuple(arguments),
         classes=tuple(classes),
         answers=answers,
         scores=Scorecard.of_answers(probabilities, codes, scored.groups),
@@ -56,7 +63,7 @@ def validate(model: Model, cohort: Dataset, random_state: int | None) -> Validat
         shifts=tables.shifted_features(
             model.territory, subject_values, positions[subject_codes], names
         ),
-        rivals=_rivals(scored, log_odds(probabilities), codes, classes, random_state),
+        rivals=_rivals(labelled, log_odds(probabilities), classes, random_state),
     )
 
 
@@ -112,17 +119,24 @@ def _by_class(
     return pd.DataFrame(rows, columns=["class", "subjects", "right", "low", "high"])
 
 
+def _with_covariates(cohort: Dataset, model: Model) -> Dataset:
+    """Beside a panel's few columns, a reader cannot tell that age is no measurement."""
+    if cohort.kind != "table" or cohort.X.shape[1] >= WIDE:
+        return cohort
+    used = {key(feature) for feature in model.features}
+    others = {
+        str(name): values
+        for name, values in zip(cohort.features, cohort.X.T, strict=True)
+        if key(name) not in used and describes_subject(str(name))
+    }
+    return cohort.replace(samples=cohort.samples.assign(**others))
+
+
 def _rivals(
-    cohort: Dataset,
-    scores: np.ndarray,
-    codes: np.ndarray,
-    classes: list[object],
-    random_state: int | None,
+    cohort: Dataset, scores: np.ndarray, classes: list[object], random_state: int | None
 ) -> pd.DataFrame:
     """The cohort's columns and the summaries of its raw samples, as an audit would try them."""
-    whole = cohort.replace(
-        y=np.array(classes)[codes], samples=cohort.samples.drop(columns="split", errors="ignore")
-    )
+    whole = cohort.replace(samples=cohort.samples.drop(columns="split", errors="ignore"))
     steps = method(whole).named_steps
     cleaned = steps["clean"].fit_transform(whole.X) if "clean" in steps else whole.X
     summaries = summary_rivals(whole, cleaned, steps["prepare"].fit(cleaned).preparation_)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -194,6 +195,11 @@ class Model:
         """The names of the columns that it needs, or their positions on the axis."""
         return self.inputs.features
 
+    @property
+    def reading_options(self) -> dict[str, Any]:
+        """What tells `msnb.read` to look for its features."""
+        return {"kind": self.inputs.kind, "known_features": [str(each) for each in self.features]}
+
     def to_bytes(self) -> bytes:
         """The content of its file."""
         return pack(vars(self))
@@ -229,7 +235,12 @@ class Model:
         return self.examine(self._opened(new, labelled=False, **options))[0]
 
     def validate(
-        self, cohort: Dataset | str | Path, *, random_state: int | None = 0, **options: Any
+        self,
+        cohort: Dataset | str | Path,
+        *,
+        arguments: Sequence[str] = (),
+        random_state: int | None = 0,
+        **options: Any,
     ) -> Validation:
         """Score the model on a labelled second cohort, refitting nothing.
 
@@ -237,6 +248,8 @@ class Model:
         ----------
         cohort : Dataset, str or Path
             Raw samples of two or more of the model's classes. All its rows are scored.
+        arguments : sequence of str
+            Those of `msnb validate`, with which findings print the command that settles them.
         random_state : int or None
             Seeds the tests of the cohort's own rivals.
         **options
@@ -249,7 +262,7 @@ class Model:
         """
         from msnb.audit._cohort import validate  # which loads more than predicting needs
 
-        return validate(self, self._opened(cohort, **options), random_state)
+        return validate(self, self._opened(cohort, **options), arguments, random_state)
 
     def examine(self, new: Dataset) -> tuple[pd.DataFrame, Reading]:
         """Classify new samples, and give the values behind the answers too.
@@ -292,17 +305,14 @@ class Model:
         return answers, seen
 
     def __repr__(self) -> str:
-        source = f"simulated study '{self.study}'" if self.simulated else f"'{self.study}'"
-        return (
-            f"A model of {len(self.features):,} features for {len(self.classes)} classes, "
-            f"trained on {source} ({self.verdict})."
-        )
+        count = "one feature" if len(self.features) == 1 else f"{len(self.features):,} features"
+        source = f"the simulated study '{self.study}'" if self.simulated else f"'{self.study}'"
+        return f"Reads {count}; trained on {source}, whose verdict was {self.verdict}"
 
     def _opened(self, new: Dataset | str | Path, **options: Any) -> Dataset:
         if isinstance(new, Dataset):
             return new
-        names = [str(feature) for feature in self.features]
-        return read(new, **{"kind": self.inputs.kind, "known_features": names, **options})
+        return read(new, **(self.reading_options | options))
 
     def _check_parts(self) -> None:
         """Answer for one made-up sample, so that parts that do not fit are found at once."""

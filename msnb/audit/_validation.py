@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from msnb import _roles
 from msnb._dataset import Dataset
 from msnb._errors import listing
 from msnb._results import Result
+from msnb.audit._commands import command_line
 from msnb.audit._findings import CAUTION, SERIOUS
 from msnb.audit._scorecard import Scorecard, is_below, shortfalls
 from msnb.metrics import Estimate
@@ -39,6 +41,8 @@ class Validation(Result):
     ----------
     model, cohort
         What was scored, and on what.
+    arguments : tuple of str
+        Those of `msnb validate`, for the commands in `findings`.
     classes : tuple
         The model's, with the positive one of two last.
     answers : DataFrame
@@ -62,6 +66,7 @@ class Validation(Result):
 
     model: Model
     cohort: Dataset
+    arguments: tuple[str, ...]
     classes: tuple[object, ...]
     answers: pd.DataFrame
     scores: Scorecard
@@ -114,6 +119,11 @@ class Validation(Result):
         return self.answers["sample"][self.answers["in_training"]].astype(str).tolist()
 
     @property
+    def study_classes(self) -> tuple[object, ...]:
+        """The `classes`, by which figures choose colours."""
+        return self.classes
+
+    @property
     def rejects(self) -> dict[str, int]:
         """How many samples were rejected for each reason."""
         return {word: int((self.answers["reject"] == word).sum()) for word in _REJECTS}
@@ -129,9 +139,15 @@ class Validation(Result):
 
     @cached_property
     def findings(self) -> pd.DataFrame:
-        """What else a reader must know: `check`, `status`, `title` and `message`."""
+        """What else a reader must know: `check`, `status`, `title`, `message` and any `command`."""
         rows = [*self._serious_findings(), *self._cautions()]
-        return pd.DataFrame(rows, columns=["check", "status", "title", "message"])
+        table = pd.DataFrame(rows, columns=["check", "status", "title", "message"])
+        table["command"] = ""
+        if self.arguments and (covariates := self._explaining(_roles.COVARIATE)):
+            drops = [word for name in covariates for word in ("--drop", name)]
+            command = command_line(["msnb", "validate", *self.arguments, *drops])
+            table.loc[table["check"] == "rivals", "command"] = command
+        return table
 
     def explanation(self) -> list[str]:
         """The verdict in plain words: a title, the figures, then the reasons."""
@@ -146,6 +162,26 @@ class Validation(Result):
             ]
         paragraphs = [_TITLES[self.verdict], self._figures(), " ".join(reasons), self._diagnosis()]
         return [each for each in paragraphs if each]
+
+    def facts(self) -> dict[str, str]:
+        """What was scored on what, under the headings of a page."""
+        sizes = [f"{row['class']} ({row['subjects']})" for _, row in self.by_class.iterrows()]
+        facts = {"Cohort": self.cohort.name, "Classes": ", ".join(sizes), "Model": repr(self.model)}
+        roles = self.cohort.roles
+        if roles["dropped"].any():
+            facts["Dropped"] = listing(roles.index[roles["dropped"]])
+        return facts
+
+    def rejects_sentence(self) -> str:
+        """How many samples the model would decline, and how it does on the others."""
+        counts = ", ".join(f"{count} for {word}" for word, count in self.rejects.items())
+        counts = counts.replace("for empty", "as empty")
+        accepted = self.answers[self.answers["reject"] == ""]
+        sentence = f"Of {len(self.answers)} samples, it declines {counts}."
+        if accepted.empty:
+            return sentence
+        wrong = (accepted["class"] != accepted["true_class"]).sum()
+        return f"{sentence} It accepts {len(accepted)}, and is wrong about {wrong} of them."
 
     def headline(self) -> str:
         """The explanation as one paragraph."""
@@ -195,6 +231,11 @@ class Validation(Result):
     @property
     def _rates(self) -> dict[str, Estimate]:
         return {"sensitivity": self.scores.sensitivity, "specificity": self.scores.specificity}
+
+    def _explaining(self, role: str | None = None) -> list[str]:
+        """The rivals, of any role or of one, that the model's answers do not survive."""
+        serious = self.rivals[self.rivals["status"] == SERIOUS]
+        return [each.rival for each in serious.itertuples() if role in (None, each.role)]
 
     def _failures(self) -> list[str]:
         failures = [] if self._stored is None else shortfalls(self.scores, self._stored)
@@ -260,13 +301,17 @@ class Validation(Result):
                 "validate again."
             )
             yield "training-samples", SERIOUS, "Samples from the training study", message
-        if len(explaining := self.rivals["rival"][self.rivals["status"] == SERIOUS]):
+        if explaining := self._explaining():
             message = (
                 f"The classes also differ in {listing(explaining)}, and the model cannot be shown "
                 "to tell them apart among samples that are alike in that. The difference may be "
-                "real: a cohort in which the classes are matched would settle it. If a covariate "
-                "follows from the disease or defines it, leave it out with --drop."
+                "real: a cohort in which the classes are matched would settle it."
             )
+            if self._explaining(_roles.COVARIATE):
+                message += (
+                    " Does a covariate follow from the disease, or define it? Only then, leave it "
+                    "out with --drop."
+                )
             yield "rivals", SERIOUS, "Another explanation", message
         if self._absent_classes:
             message = (

@@ -6,6 +6,7 @@ from msnb.io._axes import (
     bin_peaks as bin_peaks,
     same_axis as same_axis,
 )
+from msnb.io._block import describes_subject as describes_subject
 from msnb.io._files import File as File, open_zip as open_zip, reading as reading
 from msnb.io._names import key as key
 from msnb.io._read import read, recodes_label as recodes_label

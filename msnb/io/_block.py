@@ -78,6 +78,11 @@ def find_measurements(
     return _without_outskirts(measured, family, unlike & (whole[numeric].mean() < 0.2), fences)
 
 
+def describes_subject(heading: str) -> bool:
+    """Whether a heading speaks of the person or the design, as age and dose do."""
+    return bool(_SAYS_PERSON.search(words(heading)) or _SAYS_DESIGN.search(words(heading)))
+
+
 def has_few_levels(column: np.ndarray) -> bool:
     """Whether numbers repeat as the codes of groups do."""
     known = column[~np.isnan(column)]

@@ -6,7 +6,8 @@ from msnb._lazy import lazy_names
 
 __all__ = [
     "alpha_beta", "baselines", "best_markers", "best_of_each", "calibration", "chance_census",
-    "class_colours", "class_means", "confusion", "distances", "errors_by_method",
+    "class_colours", "class_means", "cohort_scores", "cohort_shifts", "confusion", "distances",
+    "errors_by_method",
     "feature_frequency", "for_print", "learning_curve", "new_figure", "p_values", "panel_sizes",
     "peaks", "permutations", "plane", "plane_3d", "protocols", "reference_axis", "regression",
     "reject_curve", "repeatability", "rivals", "robust_classifier", "roc", "roc_curves", "scatter",
@@ -15,6 +16,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from msnb.plots._chance import chance_census, p_values, permutations
+    from msnb.plots._cohort import cohort_scores, cohort_shifts
     from msnb.plots._errors import (
         best_of_each,
         confusion,
@@ -43,6 +45,7 @@ else:
     # The process that only saves a command's figures needs none of the analyses.
     _NAMES_BY_MODULE = {
         "_chance": ["chance_census", "p_values", "permutations"],
+        "_cohort": ["cohort_scores", "cohort_shifts"],
         "_errors": [
             "best_of_each",
             "confusion",
