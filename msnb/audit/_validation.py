@@ -15,7 +15,7 @@ from msnb._dataset import Dataset
 from msnb._errors import listing
 from msnb._results import Result
 from msnb.audit._commands import command_line
-from msnb.audit._findings import CAUTION, SERIOUS
+from msnb.audit._findings import CAUTION, NOT_CHECKED, SERIOUS
 from msnb.audit._scorecard import Scorecard, is_below, shortfalls
 from msnb.metrics import Estimate
 
@@ -153,13 +153,11 @@ class Validation(Result):
         """The verdict in plain words: a title, the figures, then the reasons."""
         reasons = self._failures() or self._doubts()
         if not reasons:
-            as_estimated = " It does about as well as was estimated in training, or better."
-            if self._stored is None or self.scores.auc.value < self._stored.auc.low:
-                as_estimated = " It is not significantly worse than was estimated in training."
             reasons = [
-                "It is clearly better than guessing, and nothing else in the cohort's files "
-                f"explains that.{as_estimated if self._stored else ''}"
+                "That is clearly better than guessing, and no rival in the files explains it."
             ]
+            if self._stored is not None:
+                reasons.append("It is not significantly worse than was estimated in training.")
         paragraphs = [_TITLES[self.verdict], self._figures(), " ".join(reasons), self._diagnosis()]
         return [each for each in paragraphs if each]
 
@@ -254,7 +252,13 @@ class Validation(Result):
             )
         serious = self.findings["title"][self.findings["status"] == SERIOUS]
         if len(serious):
-            doubts.append("The figures cannot confirm it, for the serious reason given below.")
+            doubts.append(f"This stands in the way: {'; '.join(serious.str.lower())}.")
+        untested = (self.rivals["status"] == NOT_CHECKED) & self.rivals["role"].ne("all")
+        if untested.any() and not doubts:
+            doubts.append(
+                f"The classes also differ in {listing(self.rivals['rival'][untested])}, and the "
+                "cohort is too small to allow for that."
+            )
         return doubts
 
     def _figures(self) -> str:
