@@ -109,8 +109,7 @@ def simulate_spectra(
     effects = effect * rng.choice([-1, 1], n_markers)
     levels = rng.standard_normal((len(codes), n_peaks))
     levels[:, markers] += np.outer(codes - codes.mean(), effects)
-    rank_in_class = np.concatenate([rng.permutation(size) / size for size in sizes.values()])
-    in_second_batch = rank_in_class < 0.5 + confounding * (codes % 2 - 0.5)
+    in_second_batch = _assign_batches(codes, confounding, rng)
     batch_shifts = np.where(rng.random(n_peaks) < 1 / 3, batch_effect, 0)
     levels += np.outer(np.where(in_second_batch, 0.5, -0.5), batch_shifts)
     heights = rng.uniform(3, 5.5, n_peaks) + _PEAK_SPREAD * levels
@@ -133,6 +132,13 @@ def _place_peaks(n_peaks: int, n_points: int, rng: np.random.Generator) -> _Peak
     centres = 0.15 * n_points + spacing * (np.arange(n_peaks) + rng.uniform(0.25, 0.75, n_peaks))
     widths = np.clip(spacing / 14, 1, 3) * (0.7 + 0.6 * centres / n_points)
     return _Peaks(centres, widths)
+
+
+def _assign_batches(codes: np.ndarray, confounding: float, rng: np.random.Generator) -> np.ndarray:
+    """Which subjects go to the second batch: half of each class, or more of every other class."""
+    rank_in_class = np.concatenate([rng.permutation(size) / size for size in np.bincount(codes)])
+    share = np.where(codes % 2 == 1, 0.5 + confounding / 2, 0.5 - confounding / 2)
+    return rank_in_class < share
 
 
 def _record(
@@ -196,6 +202,11 @@ def noise(
     Returns
     -------
     Dataset
+
+    Examples
+    --------
+    >>> noise(n_subjects=10, n_features=4, replicates=2).X.shape
+    (20, 4)
     """
     check_count("n_subjects", n_subjects, least=2)
     check_count("n_features", n_features)

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -24,6 +24,8 @@ _ONLY_DECIMAL = {
     mark: re.compile(rf"[{mark}]((?!\d{{3}}\b)|(?<=\b0.)|(?<=\d{{4}}.)|(?<=[{other}]\d{{3}}.))")
     for mark, other in (".,", ",.")
 }
+_NO_POSITION = re.compile(r"nan|-?inf(inity)?|n/?a|#\w+[!/].*|\D*\d+[.,．]\d+", re.IGNORECASE)
+_LONGEST_LINE = 1000  # that is looked at
 _STARTS_WITH_NUMBER = re.compile(r'^[ \t"]*[-+−]?[.,]?\d.*', re.MULTILINE)
 _SEPARATORS = ("\t", ";", "|", " ", ", ", ",")
 _INTENSITY_UNITS = {
@@ -47,12 +49,14 @@ def read_text_spectrum(file: File, decimal: str | None = None) -> list[Spectrum]
             f"'{file.path}' holds no pairs of numbers. Export it again, or remove it."
         )
     start = next(m.start() for m in _STARTS_WITH_NUMBER.finditer(text) if _point(m[0], separator))
-    heading = text[:start]
+    heading = text[:start].rstrip()
+    last_heading = heading.rpartition("\n")[2]
+    if _has_lost_its_position(last_heading, separator):
+        raise _bad_line(file, heading.split("\n"), heading.count("\n") + 1)
     points = _plain_points(file, text[start:], separator, decimal)
     if points is None:
         points = _points_among_text(file, text.split("\n"), separator, decimal)
     axis, intensity = _two_columns(file, points)
-    last_heading = heading.rstrip().rpartition("\n")[2]
     units = [unit for unit, said in _INTENSITY_UNITS.items() if said.search(last_heading)]
     kind = kind_of_axis(np.sort(axis), heading)
     spectrum = Spectrum(axis, intensity, kind, settings={INTENSITY_UNIT: " or ".join(units)})
@@ -67,22 +71,27 @@ def _separator(text: str) -> str | None:
     return _SEPARATORS[np.argmax(merits)] if any(merits) else None
 
 
+def _cells(line: str, separator: str) -> list[str]:
+    line = re.split(r"\s#\s", line[:_LONGEST_LINE])[0]
+    if separator == ",":  # which quotes may hide
+        cells = next(csv.reader([line], skipinitialspace=True), [])
+    else:
+        cells = line.replace('"', "").split(None if separator == " " else separator)
+    return [cell.strip() for cell in cells]
+
+
 def _point(line: str, separator: str) -> list[str]:
     """The cells of numbers with which a line begins, if there are two or more."""
-    line = line.partition("#")[0] if " #" in line or "\t#" in line else line
-    if separator == ", ":
-        cells = line.replace('"', "").split(separator)
-    elif separator in " \t":
-        cells = line.replace('"', "").split(separator.strip(" ") or None)
-        cells = [cell for cell in cells if cell.strip()]
-    else:
-        cells = next(csv.reader([line[:1000]], delimiter=separator, skipinitialspace=True), [])
-    numbers = []
-    for cell in cells:
-        if not _IS_VALUE.fullmatch(cell.strip()):
-            break
-        numbers.append(cell.strip())
+    numbers = list(takewhile(_IS_VALUE.fullmatch, filter(None, _cells(line, separator))))
     return numbers if len(numbers) > 1 and _IS_NUMBER.fullmatch(numbers[0]) else []
+
+
+def _has_lost_its_position(line: str, separator: str) -> bool:
+    """Whether a line is like 'n/a,12.5', and not a heading like 'Points,40' or pandas' ',0'."""
+    first, second, *_ = [*_cells(line, separator), "", ""]
+    if not _IS_NUMBER.fullmatch(second):
+        return False
+    return bool(_NO_POSITION.fullmatch(first)) if first else not second.isdigit()
 
 
 def _plain_points(file: File, body: str, separator: str, decimal: str | None) -> np.ndarray | None:

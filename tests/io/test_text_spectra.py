@@ -25,6 +25,7 @@ DIALECTS = [
     (";", ".", "", ""), (";", ",", "", ""), ("\t", ",", "", ""), (" ", ",", "", ""),
     (", ", ",", "", ""), (",", ",", "", '"'), (",", ".", "", '"'), (",", ".", ",", '"'),
     ("\t", ".", ",", ""), (";", ",", ".", ""), (";", ",", "\xa0", ""), ("|", ".", "", ""),
+    (";;", ".", "", ""),
 ]  # fmt: skip
 
 
@@ -61,6 +62,12 @@ def test_a_damaged_line_is_never_taken_for_a_header_or_a_footer(tmp_path, line, 
     lines[line - 1] = damage.format(399 + line)
     with pytest.raises(InputError, match=f"line {line} "):
         read(tmp_path, "\n".join(lines))
+
+
+@pytest.mark.parametrize("position", ["", "n/a", "#REF!", "about 400.5"])
+def test_a_first_point_without_its_position_is_no_heading(tmp_path, position):
+    with pytest.raises(InputError, match="line 2 "):
+        read(tmp_path, f"x,y\n{position},1.5\n401.5,2.5\n402.5,3.5\n")
 
 
 def test_two_spectra_in_one_file_are_refused(tmp_path):
