@@ -102,6 +102,31 @@ class Lab:
             f"{name}.ipynb",
         )
 
+    def run_new_cell(self, source):
+        """Add a cell to the end of the open notebook, and run it."""
+        self.page.evaluate(
+            """async source => {
+                const notebook = jupyterapp.shell.currentWidget.content;
+                notebook.model.sharedModel.addCell({cell_type: 'code', source});
+                notebook.activeCellIndex = notebook.widgets.length - 1;
+                await jupyterapp.commands.execute('notebook:run-cell');
+            }""",
+            source,
+        )
+
+    def reopen(self):
+        """Save the open notebook, shut its kernel down, and load it in a fresh page."""
+        path = self.page.evaluate(
+            """async () => {
+                const panel = jupyterapp.shell.currentWidget;
+                await panel.context.save();
+                await panel.sessionContext.shutdown();
+                return panel.context.path;
+            }"""
+        )
+        self.page.goto(f"{self.page.url.split('/lab')[0]}/lab/tree/{path}?reset")
+        self.notebook.locator(".jp-OutputArea-output img").first.wait_for()
+
     def complaints(self):
         """Errors and warnings in the notebook's outputs."""
         return self.notebook.locator('[data-mime-type$="jupyter.stderr"]').all_inner_texts()
@@ -129,7 +154,7 @@ class Lab:
         """Click the topmost samples of a class, and return the names that hovering gave them."""
         names = []
         for position in self.disks()[:count]:
-            label = self.notebook.locator(".widget-html p", has_text=re.compile(r": .*, train$"))
+            label = self.notebook.locator(".widget-html p", has_text=re.compile(r": .*, (train|validation)$"))
             self.canvas.hover(position=position)
             label = label.filter(has_not_text=f"{names[-1]}:") if names else label
             names.append(label.inner_text().split(":")[0])

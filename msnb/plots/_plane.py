@@ -84,9 +84,9 @@ def plane(views: Projection | Mapping[str, Projection], zoom: bool = False) -> F
     for axes, (title, view) in zip(panels.flat, views.items(), strict=False):
         drawn = PlaneView(axes)
         drawn.show(view, zoom)
-        errors = f"Errors: {view.train_errors} in training"
+        errors = f"Errors: train {view.train_errors}"
         if view.n_validation:
-            errors += f", {view.validation_errors} in validation"
+            errors += f", validation {view.validation_errors}"
         axes.set_title(f"{plain(title)}\n{errors}", fontsize="medium")
         axes.locator_params(nbins=5)
         handles.update({handle.get_label(): handle for handle in drawn.handles()})

@@ -119,7 +119,8 @@ class Projection(Result):
                 margin = self.margin(split)
                 gap = f" (margin {margin:.3g})" if np.isfinite(margin) else ""
                 counts.append(f"{self._errors(split)} of {size} {name} samples{gap}")
-        names = " and ".join(map(str, self.references.index))
+        *others, last = map(str, self.references.index)
+        names = f"{', '.join(others)} and {last}"
         sentence = f"From {names}, the separator gets wrong {' and '.join(counts)}."
         if flattened := int((~self.samples["embeds"]).sum()):
             sentence += f" The distances of {flattened} samples do not embed; they have no height."

@@ -31,7 +31,7 @@ def test_rings_and_lines_lie_where_the_view_says(data):
     for split in ("train", "validation"):
         sides = view.separator.side(lines[f"{split} margin"])
         assert sides == pytest.approx(np.repeat(view.margin_edges(split), 2))
-    counts = f"{view.train_errors} in training, {view.validation_errors} in validation"
+    counts = f"train {view.train_errors}, validation {view.validation_errors}"
     assert axes.get_title().endswith(counts)
 
 
