@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from msnb._lazy import lazy_names
 
 __all__ = [
-    "CommandPage", "Page", "checklist", "checks_table", "copy_notebooks", "open_study",
-    "pairs_table", "preprocessing_named", "principal_components", "reading_options", "roles_table",
-    "run_audit", "run_notebooks", "run_validation", "strongest_rival", "study_facts", "two_classes",
-    "write_report",
+    "CommandPage", "Page", "checklist", "checks_table", "copy_notebooks", "keep_two_classes",
+    "open_study", "pairs_table", "preprocessing_named", "principal_components", "reading_options",
+    "roles_table", "run_audit", "run_notebooks", "run_validation", "strongest_rival", "study_facts",
+    "two_classes", "write_report",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from msnb.reports._page import Page
     from msnb.reports._preprocess import preprocessing_named
     from msnb.reports._report import run_notebooks, write_report
-    from msnb.reports._studies import open_study, reading_options, two_classes
+    from msnb.reports._studies import keep_two_classes, open_study, reading_options, two_classes
     from msnb.reports._study_commands import run_audit, run_validation
 else:
     # A notebook needs no papermill, and the command that runs it needs no scikit-learn.
@@ -45,7 +45,7 @@ else:
         "_page": ["Page"],
         "_preprocess": ["preprocessing_named"],
         "_report": ["run_notebooks", "write_report"],
-        "_studies": ["open_study", "reading_options", "two_classes"],
+        "_studies": ["keep_two_classes", "open_study", "reading_options", "two_classes"],
         "_study_commands": ["run_audit", "run_validation"],
     }
     __getattr__, __dir__ = lazy_names(__name__, _NAMES_BY_MODULE)

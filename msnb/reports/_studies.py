@@ -5,7 +5,7 @@ from typing import Any
 
 from msnb import datasets
 from msnb._dataset import Dataset
-from msnb._errors import InputError
+from msnb._errors import InputError, listing
 
 READING_OPTIONS = (
     "label", "subject", "batch", "metadata", "drop", "covariates", "measurements", "positive",
@@ -105,6 +105,31 @@ def two_classes(data: Dataset, classes: Sequence[Hashable] = ()) -> list[Hashabl
     chosen = data.select(classes=pair or data.largest_classes(), feature_numbers=[1])
     chosen.require_two_classes("This notebook")
     return list(chosen.classes)
+
+
+def keep_two_classes(data: Dataset, classes: Sequence[Hashable] = ()) -> Dataset:
+    """The study cut down to `two_classes`, with a note of any that were left out.
+
+    Parameters
+    ----------
+    data, classes
+        As for `two_classes`.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> keep_two_classes(open_study("iris")).notes[-1]
+    "Left out: 'setosa'. The parameter classes chooses the two."
+    """
+    pair = data.select(classes=two_classes(data, classes))
+    left_out = [label for label in data.classes if label not in pair.classes]
+    if not left_out:
+        return pair
+    note = f"Left out: {listing(left_out)}. The parameter classes chooses the two."
+    return pair.replace(notes=[*pair.notes, note])
 
 
 def _not_empty(options: Mapping[str, object]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Run notebooks in this process, on studies that are awkward for them."""
 
 import ast
+import atexit
 import re
 import warnings
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
@@ -48,39 +50,61 @@ class Run:
         return [each["text/plain"] for each in self.records("undone")]
 
 
-def _run(name, draw=False, **parameters):
+def _sources(path, until, edit):
+    """Each code cell's source, and whether it holds the parameters."""
+    cells = nbformat.read(path, as_version=4).cells
+    if until:
+        cells = cells[: [cell.source.startswith(until) for cell in cells].index(True)]
+    old, new = edit or ("", "")
+    assert any(old in cell.source for cell in cells)
+    return [
+        (cell.source.replace(old, new), "parameters" in cell.metadata.get("tags", []))
+        for cell in cells
+        if cell.cell_type == "code"
+    ]
+
+
+def _run(name, draw=False, until="", edit=None, **parameters):
     (path,) = _notebooks.find([name])
     assert set(parameters) <= set(_notebooks.defaults(path))
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    shell.display_trap.hook = _show_last_value
     try:
         with pytest.MonkeyPatch.context() as patch, capture_output() as shown:
             if not draw:  # most of the time of a small study goes on pixels
                 patch.setattr("msnb.plots._style._saved", lambda *_, **__: b"")
             with warnings.catch_warnings(action="default"):
-                _run_cells(shell, nbformat.read(path, as_version=4).cells, parameters)
+                _run_cells(shell, _sources(path, until, edit), parameters)
         run = Run(dict(shell.user_ns), [each.data for each in shown.outputs])
     finally:
-        shell.reset(new_session=False)
+        atexit.unregister(shell.atexit_operations)  # which would keep every study in memory
         shell.restore_sys_module_state()
         InteractiveShell.clear_instance()
     assert shown.stdout == ""
     assert "Warning" not in shown.stderr, shown.stderr
-    assert not (nonsense := re.search(f".*({NONSENSE}).*", run.text)), nonsense[0]
+    nonsense = re.search(NONSENSE, run.text)
+    assert not nonsense, run.text[max(0, nonsense.start() - 200) : nonsense.end() + 50]
     return run
 
 
-def _run_cells(shell, cells, parameters):
-    for cell in cells:
-        if cell.cell_type != "code":
-            continue
-        shell.run_cell(cell.source).raise_error()
-        if "parameters" in cell.metadata.get("tags", []):
+def _show_last_value(value):
+    if value is not None:
+        display(value)
+
+
+def _run_cells(shell, sources, parameters):
+    for source, holds_parameters in sources:
+        shell.run_cell(source).raise_error()
+        if holds_parameters:
             shell.user_ns.update(ast.literal_eval(repr(parameters)))
 
 
 @pytest.fixture(scope="session")
 def run_notebook():
-    """`run_notebook("02", n_splits=5)`: fails on an error, a warning, or nonsense in a sentence."""
+    """`run_notebook("02", n_splits=5)`: fails on an error, a warning, or nonsense in a sentence.
+
+    It stops at the cell that begins with `until`, and makes the `edit` (old, new) to the code.
+    """
     return _run
 
 
