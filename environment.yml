@@ -8,7 +8,6 @@ dependencies:
   - ipympl
   - ipywidgets
   - jupyterlab
-  - lxml
   - matplotlib-base
   - numba
   - numpy

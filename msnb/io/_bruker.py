@@ -7,7 +7,6 @@ import numpy as np
 
 from msnb._errors import InputError
 from msnb.io._files import File
-from msnb.io._jcamp import records
 from msnb.io._spectrum import Spectrum
 
 _METHOD_FOLDER = re.compile(r"\d+s?(lin|ref).*|s(lin|ref)", re.IGNORECASE)
@@ -21,10 +20,8 @@ def read_bruker(fid: File) -> list[Spectrum]:
         raise InputError(
             f"'{fid.path}' has no 'acqu' or 'acqus' beside it. Copy the whole spot folder."
         )
-    setting = {
-        label.removeprefix("$"): " ".join(value.split()).strip("<> ")
-        for label, value in records(acqu.text())
-    }
+    fields = re.findall(r"##\$(\w+)=([^#]*)", acqu.text())
+    setting = {name: value.partition("$$")[0].strip("<> \t\r\n") for name, value in fields}
     _refuse_other_kinds(fid, setting)
 
     def number(name: str) -> float:
@@ -40,16 +37,18 @@ def read_bruker(fid: File) -> list[Spectrum]:
     a, b, c = number("ML3"), np.sqrt(1e12 / number("ML1")), number("ML2") - time
     root = -2 * c / (b + np.sqrt(b * b - 4 * a * c))  # in a form that allows a = 0
     mass = root * np.abs(root)  # negative before the flight starts, so that the axis rises
-    correction = re.search(r"VectorDouble \d+ (.+?) c2", setting.get("HPCSTR", ""))
-    if setting.get("HPCLUSE") == "yes" and correction:
-        inside = (mass >= number("HPCLBLO")) & (mass <= number("HPCLBHI"))
-        coefficients = np.array(correction[1].replace(",", ".").split(), dtype=float)
+    correction = re.search(
+        r"VectorDouble\s+\d+([-+\d.eE\s]+)c2", setting.get("HPCStr", "").replace(",", ".")
+    )
+    if setting.get("HPClUse") == "yes" and correction:
+        inside = (mass >= number("HPClBLo")) & (mass <= number("HPClBHi"))
+        coefficients = np.array(correction[1].split(), dtype=float)
         mass[inside] -= np.polynomial.polynomial.polyval(mass[inside], coefficients)
     stated = {
         "polarity": {"0": "negative", "1": "positive"}.get(setting.get("POLARI", ""), ""),
-        "mode": {"0": "linear", "1": "reflector"}.get(setting.get("AQOPM", ""), ""),
+        "mode": {"0": "linear", "1": "reflector"}.get(setting.get("AQOP_m", ""), ""),
     }
-    return [Spectrum(mass, counts, "mass-spectra", setting.get("AQDATE", ""), settings=stated)]
+    return [Spectrum(mass, counts, "mass-spectra", setting.get("AQ_DATE", ""), settings=stated)]
 
 
 def name_and_spot(fid: PurePosixPath) -> tuple[PurePosixPath, PurePosixPath]:
@@ -74,12 +73,12 @@ def _refuse_other_kinds(fid: File, setting: dict[str, str]) -> None:
             f"'{fid.path}' is an NMR FID, not a MALDI spectrum. Transform and phase it in your "
             "NMR software, and export the spectrum as JCAMP-DX or text."
         )
-    if setting.get("SPTYPE", "0") != "0" or ".LIFT" in str(fid.path):
+    if setting.get("SPType", "0") != "0" or ".LIFT" in str(fid.path):
         raise InputError(
             f"'{fid.path}' is a LIFT or PSD spectrum of one ion's fragments, which the ordinary "
             "calibration would give wrong masses. Move it out of the study."
         )
-    if "CTOF2" in setting.get("NTBCAL", ""):
+    if "CTOF2" in setting.get("NTBCal", ""):
         raise InputError(
             f"'{fid.path}' uses Bruker's cubic calibration (CTOF2), which msnb cannot apply. "
             "Export the spectra as mzML."

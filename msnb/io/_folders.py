@@ -46,7 +46,7 @@ def read_folder(name: str, files: list[File], options: Options) -> Measurements:
         paths=paths,
         defaults=defaults,
         peak_lists=PEAK_NOTE in notes,
-        sample_folders=sample_folders(places),
+        sample_folders=sample_folders(places) if options.labelled else None,
     )
 
 

@@ -38,7 +38,7 @@ def read_jcamp(file: File) -> list[Spectrum]:
     return []
 
 
-def records(text: str) -> list[tuple[str, str]]:
+def _records(text: str) -> list[tuple[str, str]]:
     """Each '##LABEL= value', without comments. Case, spaces and dashes in a label mean nothing."""
     text = re.sub(r"\$\$.*", "", text.replace("\r\n", "\n").replace("\r", "\n"))
     found = []
@@ -50,7 +50,7 @@ def records(text: str) -> list[tuple[str, str]]:
 
 def _blocks(file: File) -> Iterator[Block]:
     """A block runs from ##TITLE to ##END. A link block holds others, and has no table itself."""
-    labelled = records(file.text())
+    labelled = _records(file.text())
     if not labelled:
         raise InputError(f"'{file.path}' is not JCAMP-DX. Give it its real extension.")
     block: Block = {}

@@ -160,7 +160,7 @@ def _decode(file: File, text: str, terms: Terms) -> np.ndarray:
 
 
 def _mzxml_scan(file: File, scan: Element, centroided: str | None) -> Spectrum:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for peaks in scan.iterfind("{*}peaks"):
         packed = b64decode(peaks.text or "") if scan.get("peaksCount") != "0" else b""
         if peaks.get("compressionType") == "zlib":

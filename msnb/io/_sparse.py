@@ -13,13 +13,16 @@ _POWERS = (0, 0.5, 1, 1.5, 2)
 
 def omits_zeros(spectrum: Spectrum) -> bool:
     """Whether the axis jumps over a stretch in which there was no signal."""
-    steps, is_zero = np.diff(spectrum.axis), spectrum.intensity == 0
-    if len(steps) < 3 or not (is_zero.any() or _omits_every_zero(spectrum)):
+    is_zero = spectrum.intensity == 0
+    if len(is_zero) < 4 or not (is_zero.any() or spectrum.scan_range):
         return False
+    steps = np.diff(spectrum.axis)
     wider_neighbour = np.maximum(np.append(steps[1:], 0), np.append(0, steps[:-1]))
     jumps = (steps > 2.5 * wider_neighbour) & (wider_neighbour > 0)
+    if not jumps.any():
+        return False
     if not is_zero.any():
-        return bool(jumps.any())
+        return _omits_every_zero(spectrum)
     between_zeros = is_zero[:-1] & is_zero[1:]
     often_even = (np.abs(np.diff(steps)) <= 0.25 * steps[1:]).mean() > 0.25
     return bool(often_even and (jumps & between_zeros).sum() > jumps.sum() / 2)

@@ -81,5 +81,7 @@ def _rising(file: File, spectrum: Spectrum) -> Spectrum:
             f"'{file.path}' holds infinite values or missing positions. Export it again, or "
             "remove it."
         )
-    order = np.argsort(axis, kind="stable")
-    return replace(spectrum, axis=axis[order], intensity=intensity[order])
+    if (np.diff(axis) < 0).any():
+        order = np.argsort(axis, kind="stable")
+        axis, intensity = axis[order], intensity[order]
+    return replace(spectrum, axis=axis, intensity=intensity)

@@ -21,10 +21,13 @@ def on_one_axis(
     intensities = [spectrum.intensity for spectrum in spectra]
     kinds = [spectrum.kind for spectrum in spectra]
     kind = asked or Counter(kinds).most_common(1)[0][0]
-    if "table" not in (kind, *kinds) and any(map(omits_zeros, spectra)):
+    all_alike = all(same_axis(axes[0], axis) for axis in axes)
+    # On one axis only a gap with no zero beside it needs mending.
+    doubtful = [each for each in spectra if not all_alike or each.intensity.all()]
+    if "table" not in (kind, *kinds) and any(map(omits_zeros, doubtful)):
         notes.append("Runs of zeros were left out of the files, and are read as zeros.")
         return *_with_zeros(names, spectra), kind
-    if all(same_axis(axes[0], axis) for axis in axes):
+    if all_alike:
         return axes[0], np.array(intensities), kind
     if asked is None and "table" in kinds and len(set(kinds)) > 1:
         profile = next(name for name, each in zip(names, kinds, strict=True) if each != "table")
@@ -60,13 +63,16 @@ def _with_zeros(names: Sequence[str], spectra: Sequence[Spectrum]) -> tuple[np.n
     """Every point at which some spectrum has a value, within the range that all were scanned."""
     axes, intensities = zip(*map(with_flanking_zeros, spectra), strict=True)
     lows, highs = np.array([_scanned(spectrum) for spectrum in spectra]).T
+    ends = np.array([lows.max(), highs.min()])
     axis = covering_axis(axes)
-    axis = axis[(axis >= lows.max()) & (axis <= highs.min())]
-    if not len(axis):
+    axis = axis[(axis >= ends[0]) & (axis <= ends[1])]
+    typical_span = np.median([own[-1] - own[0] for own in axes])
+    if not len(axis) or ends[1] - ends[0] < typical_span / 2:
         raise InputError(
-            f"'{names[lows.argmax()]}' and '{names[highs.argmin()]}' were scanned over different "
-            "ranges. Remove the one that belongs elsewhere."
+            f"'{names[lows.argmax()]}' starts at {ends[0]:.6g}, and '{names[highs.argmin()]}' ends "
+            f"at {ends[1]:.6g}. One is cut short or belongs elsewhere: replace or remove it."
         )
+    axis = np.union1d(axis, ends[np.isfinite(ends)])  # so that a model sees what was scanned
     check_values(names[0], len(spectra), len(axis))
     return axis, _interpolated(axis, axes, intensities, outside=0)
 

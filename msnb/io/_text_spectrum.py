@@ -24,8 +24,9 @@ _ONLY_DECIMAL = {
     mark: re.compile(rf"[{mark}]((?!\d{{3}}\b)|(?<=\b0.)|(?<=\d{{4}}.)|(?<=[{other}]\d{{3}}.))")
     for mark, other in (".,", ",.")
 }
-_NO_POSITION = re.compile(r"nan|-?inf(inity)?|n/?a|#\w+[!/].*|\D*\d+[.,．]\d+", re.IGNORECASE)
+_NO_POSITION = re.compile(r"|nan|-?inf(inity)?|n/?a|#\w+[!/].*", re.IGNORECASE)
 _LONGEST_LINE = 1000  # that is looked at
+_LINE_OF_TEXT = re.compile(r'\n[ \t"]*[^-+−\d\s.,;|"#]')
 _STARTS_WITH_NUMBER = re.compile(r'^[ \t"]*[-+−]?[.,]?\d.*', re.MULTILINE)
 _SEPARATORS = ("\t", ";", "|", " ", ", ", ",")
 _INTENSITY_UNITS = {
@@ -49,16 +50,19 @@ def read_text_spectrum(file: File, decimal: str | None = None) -> list[Spectrum]
             f"'{file.path}' holds no pairs of numbers. Export it again, or remove it."
         )
     start = next(m.start() for m in _STARTS_WITH_NUMBER.finditer(text) if _point(m[0], separator))
-    heading = text[:start].rstrip()
-    last_heading = heading.rpartition("\n")[2]
-    if _has_lost_its_position(last_heading, separator):
-        raise _bad_line(file, heading.split("\n"), heading.count("\n") + 1)
-    points = _plain_points(file, text[start:], separator, decimal)
-    if points is None:
+    ends_in_a_point = _point(text[-200:].rstrip().rpartition("\n")[2], separator)
+    footer = None if ends_in_a_point else _LINE_OF_TEXT.search(text, start)
+    end = footer.start() if footer else len(text)
+    points = _plain_points(file, text[start:end], separator, decimal)
+    if points is None or _are_more_points(text[end:].split("\n"), separator, points[:, 0]):
         points = _points_among_text(file, text.split("\n"), separator, decimal)
     axis, intensity = _two_columns(file, points)
+    heading = text[:start].rstrip()
+    last_heading = heading.rpartition("\n")[2]
+    if _has_lost_its_position(last_heading, separator, axis):
+        raise _bad_line(file, heading.split("\n"), heading.count("\n") + 1)
     units = [unit for unit, said in _INTENSITY_UNITS.items() if said.search(last_heading)]
-    kind = kind_of_axis(np.sort(axis), heading)
+    kind = kind_of_axis(np.sort(axis, kind="stable"), heading)
     spectrum = Spectrum(axis, intensity, kind, settings={INTENSITY_UNIT: " or ".join(units)})
     return [replace(spectrum, kind="mass-spectra") if omits_zeros(spectrum) else spectrum]
 
@@ -86,16 +90,20 @@ def _point(line: str, separator: str) -> list[str]:
     return numbers if len(numbers) > 1 and _IS_NUMBER.fullmatch(numbers[0]) else []
 
 
-def _has_lost_its_position(line: str, separator: str) -> bool:
+def _has_lost_its_position(line: str, separator: str, axis: np.ndarray) -> bool:
     """Whether a line is like 'n/a,12.5', and not a heading like 'Points,40' or pandas' ',0'."""
     first, second, *_ = [*_cells(line, separator), "", ""]
-    if not _IS_NUMBER.fullmatch(second):
+    if not _IS_NUMBER.fullmatch(second) or (first, second) == ("", "0"):
         return False
-    return bool(_NO_POSITION.fullmatch(first)) if first else not second.isdigit()
+    numbers = re.findall(r"(?<!\w)\d+", first)[:1]
+    return bool(_NO_POSITION.fullmatch(first)) or _are_more_points(numbers, separator, axis)
 
 
 def _plain_points(file: File, body: str, separator: str, decimal: str | None) -> np.ndarray | None:
-    """The quick way, for lines that hold nothing but numbers."""
+    """The quick way, for lines of numbers, which may all end in a remark."""
+    first = body.partition("\n")[0]
+    width = len(_point(first, separator))
+    columns = range(width) if any(_cells(first, separator)[width:]) else None
     if separator == "," and re.match(r'\s*"[-+]?\d+,\d', body):  # commas within quoted numbers
         body = body.replace('",', " ").replace(',"', " ")
     elif separator == "," and '"' in body and re.search(r'"[-+]?\d+,\d', body):
@@ -106,7 +114,7 @@ def _plain_points(file: File, body: str, separator: str, decimal: str | None) ->
         body = body.replace(separator, " ")
     try:
         body = _with_decimal_points(file, body.replace('"', " "), separator, decimal)
-        return np.loadtxt(body.split("\n"), ndmin=2)
+        return np.loadtxt(body.split("\n"), usecols=columns, ndmin=2)
     except ValueError:  # a doubtful mark too, since it may lie in a footer
         return None
 
@@ -116,8 +124,8 @@ def _with_decimal_points(file: File, body: str, separator: str, decimal: str | N
     marks = [mark for mark in ".," if mark in body]
     decimals = [decimal] if decimal else [m for m in marks if _ONLY_DECIMAL[m].search(body)]
     if marks and not decimals:
-        beside_whole_numbers = re.search(r"\s-?[1-9]\d{0,2} *$", body, re.MULTILINE)
-        if beside_whole_numbers if separator == ";" else "," in marks:
+        columns = zip(*map(str.split, body.strip().splitlines()), strict=False)
+        if any(map(_mixes_whole_numbers, columns)) or ("," in marks and separator != ";"):
             raise InputError(
                 f"In '{file.path}', the '{marks[-1]}' in numbers could part decimals or thousands. "
                 "Name the decimal mark with decimal=',' or decimal='.' (--decimal)."
@@ -126,6 +134,12 @@ def _with_decimal_points(file: File, body: str, separator: str, decimal: str | N
     for mark in set(marks) - set(decimals):
         body = re.sub(rf"[{mark}](?<!\b0.)(?<!\d{{4}}.)(?=\d{{3}}\b)", "", body)
     return body.replace(",", ".").replace("−", "-")
+
+
+def _mixes_whole_numbers(column: tuple[str, ...]) -> bool:
+    """Whether a column has both the likes of 980 and of 2.626."""
+    whole = [cell.lstrip("-").isdigit() for cell in column if cell[-1].isdigit()]
+    return any(whole) and not all(whole)
 
 
 def _points_among_text(

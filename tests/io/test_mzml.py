@@ -155,10 +155,22 @@ def test_profiles_without_their_zeros_lose_no_peak(tmp_path, form, power):
     np.testing.assert_allclose(restored, whole, atol=0.5)
 
 
+def test_a_short_spectrum_does_not_crop_profiles_without_their_zeros(tmp_path):
+    axis, intensity = np.add.outer([600, 1200], np.arange(5)).ravel(), np.tile([0, 1, 2, 1, 0], 2)
+    for name, stop in [("a", 10), ("b", 10), ("c", 4)]:
+        mzml(
+            tmp_path / f"{name}.mzML", scan(intensity[:stop], "profile spectrum", axis=axis[:stop])
+        )
+    with pytest.raises(InputError, match=r"'c' ends at 603.*cut short"):
+        msnb.read(tmp_path, labelled=False)
+
+
 def test_what_was_never_scanned_is_not_read_as_zeros(tmp_path):
     axis, intensity = np.add.outer([600, 1200], np.arange(5)).ravel(), np.tile([0, 1, 2, 1, 0], 2)
     for name, start in [("a", 0), ("b", 5)]:
         window = f"scan window lower limit={500 + 100 * start}", "scan window upper limit=2000"
         one = scan(intensity[start:], "profile spectrum", *window, axis=axis[start:])
         mzml(tmp_path / f"{name}.mzML", one)
-    assert msnb.read(tmp_path, labelled=False).X.tolist() == [[0, 1, 2, 1, 0]] * 2
+    data = msnb.read(tmp_path, labelled=False)
+    assert data.axis.tolist() == [1000, 1200, 1201, 1202, 1203, 1204, 2000]
+    assert data.X.tolist() == [[0, 0, 1, 2, 1, 0, 0]] * 2

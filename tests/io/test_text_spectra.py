@@ -82,9 +82,10 @@ def test_row_numbers_and_missing_values(tmp_path):
     np.testing.assert_array_equal(spectrum.intensity, [np.nan, 7, 8])
 
 
-def test_a_mark_that_could_be_either_is_asked_about(tmp_path):
-    text = "400\t2,626\n402\t980\n404\t1,174\n"
+@pytest.mark.parametrize(("mark", "other"), [",.", ".,"])
+def test_a_mark_that_could_be_either_is_asked_about(tmp_path, mark, other):
+    text = f"400\t2{mark}626\n402\t980\n404\t1{mark}174\n"
     with pytest.raises(InputError, match="decimal="):
         read(tmp_path, text)
-    assert read(tmp_path, text, decimal=".").intensity.tolist() == [2626, 980, 1174]
-    assert read(tmp_path, text, decimal=",").intensity.tolist() == [2.626, 980, 1.174]
+    assert read(tmp_path, text, decimal=other).intensity.tolist() == [2626, 980, 1174]
+    assert read(tmp_path, text, decimal=mark).intensity.tolist() == [2.626, 980, 1.174]
