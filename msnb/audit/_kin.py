@@ -22,6 +22,7 @@ _STEM_PATTERNS = (
 )
 _CLEAR_GAP = 1.2  # the ratio of one join's distance to the last one's
 _CLEARLY_ALIKE = 5  # standard errors
+_LUMPY = 3.5  # standard errors of skewness
 _LEAST_FEATURES = 10  # with fewer, rows are neighbours by chance
 
 
@@ -92,12 +93,48 @@ def _marks(data: Dataset, option: str) -> pd.Series:
 
 
 def _likeness_within_classes(units: Units) -> np.ndarray:
-    """The correlations between units, once their classes' means are taken off."""
-    offsets = (
-        units.scores - pd.DataFrame(units.scores).groupby(units.codes).transform("mean").to_numpy()
-    )
-    offsets /= np.linalg.norm(offsets, axis=1, keepdims=True) + 1e-12
-    return offsets @ offsets.T
+    """The correlations between units, once their classes' means are taken off.
+
+    The strongest patterns are toned down: strangers may share those, and only kin share all.
+    """
+    class_means = pd.DataFrame(units.scores).groupby(units.codes).transform("mean").to_numpy()
+    offsets = (units.scores - class_means).astype(float)
+    strengths, patterns = np.linalg.eigh(offsets @ offsets.T)
+    toned = patterns * np.where(strengths > 1e-6 * strengths[-1], strengths, 0) ** 0.2
+    toned /= np.linalg.norm(toned, axis=1, keepdims=True) + 1e-12
+    return toned @ toned.T
+
+
+def families(units: Units) -> np.ndarray | None:
+    """The groups that fit best, if units of one class are lumpier than independent ones would be.
+
+    The correlations between independent units are symmetric, and kin add a tail of high ones.
+    """
+    codes = units.codes
+    likeness = _likeness_within_classes(units)
+    same_class = codes[:, None] == codes
+    first, second = np.nonzero(np.triu(same_class, 1))
+    standing = likeness[first, second] - likeness[first, second].mean()
+    standing /= standing.std() + 1e-12
+    if (standing**3).mean() * np.sqrt(len(standing) / 6) < _LUMPY:
+        return None
+    tree = linkage(squareform(np.where(same_class, 1 - likeness, 9).clip(0), checks=False), "average")
+    best, best_fit = None, 0.0
+    for height in tree[:: 1 + len(tree) // 100, 2]:
+        groups = numbered(fcluster(tree, height, "distance"))
+        if not _are_small(groups, codes):
+            break
+        together = standing[groups[first] == groups[second]]
+        fit = together.sum() / np.sqrt(len(together) * (1 - len(together) / len(standing)))
+        if fit > best_fit:
+            best, best_fit = groups, fit
+    return best
+
+
+def _are_small(groups: np.ndarray, codes: np.ndarray) -> bool:
+    """A group that holds over a third of its class is more likely a subtype than a subject."""
+    counts = cross_counts(groups, codes)
+    return bool((counts <= np.maximum(counts.sum(axis=0) / 3, 1)).all())
 
 
 def _are_alike(groups: np.ndarray, likeness: np.ndarray) -> bool:
@@ -125,8 +162,7 @@ def _inside_a_gap(tree: np.ndarray, codes: np.ndarray) -> np.ndarray:
     heights = tree[:, 2]
     for join in np.flatnonzero(heights[1:] > _CLEAR_GAP * heights[:-1])[::-1]:
         groups = numbered(fcluster(tree, heights[join], "distance"), codes)
-        counts = cross_counts(groups, codes)
-        if (counts <= np.maximum(counts.sum(axis=0) / 3, 1)).all():
+        if _are_small(groups, codes):
             return groups
     return np.arange(len(codes))
 
@@ -202,7 +238,8 @@ def _about_possible_kin(evidence: Evidence) -> Finding:
     units = evidence.units
     named = list(_named_kin(evidence.raw))
     hinted = [units.by_unit(pd.Series(kin.groups.astype(float))).to_numpy() for kin in named]
-    groups = possible_kin(units, hinted)
+    lumps = families(units) if units.scores.shape[1] >= _LEAST_FEATURES else None
+    groups = possible_kin(units, hinted if lumps is None else [*hinted, lumps])
     test = evidence.tester.test(units.joined(groups))
     if not test.is_possible:
         message = "There are too few samples to hold out those that look alike together."
