@@ -48,6 +48,8 @@ def validate(
     subject_values = subject_means(seen.values, codes, scored.groups)[0]
     names = model.rule.value_names(model.features)
     labelled = _with_covariates(scored, model).replace(y=np.array(classes)[codes])
+    scores = Scorecard.of_answers(probabilities, codes, scored.groups)
+    rivals = _rivals(labelled, log_odds(probabilities), classes, random_state)
     return Validation(
         simulated=model.simulated or cohort.simulated,
         model=model,
@@ -55,7 +57,7 @@ def validate(
         arguments=tuple(arguments),
         classes=tuple(classes),
         answers=answers,
-        scores=Scorecard.of_answers(probabilities, codes, scored.groups),
+        scores=scores,
         by_class=_by_class(probabilities, codes, scored.groups, classes),
         roc=tables.roc_table(of_subjects, subject_codes, classes),
         calibration=tables.calibration_bins(risks, subject_codes, classes),
@@ -63,7 +65,7 @@ def validate(
         shifts=tables.shifted_features(
             model.territory, subject_values, positions[subject_codes], names
         ),
-        rivals=_rivals(labelled, log_odds(probabilities), classes, random_state),
+        rivals=rivals.assign(auc_before=scores.auc.value),
     )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import msnb
-from msnb.audit import Model, method
+from msnb.audit import Model, audit, method
 
 HERE = Path(__file__).parent
 
@@ -30,13 +30,17 @@ def model(spectra):
     return locked(spectra)[0]
 
 
-@pytest.mark.parametrize("name", ["table", "mass-spectra"])
-def test_format_1_always_loads_and_gives_the_same_answers(name):
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("format-*/*.npz")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+def test_stored_models_always_load_and_give_the_same_answers(path, tmp_path):
     """Never make these files again: they stand for what users have stored. All are simulated."""
-    folder = HERE / "format-1"
-    found = Model.load(folder / f"{name}.npz").predict(folder / f"{name}-new.csv")
-    expected = pd.read_csv(folder / f"{name}-answers.csv", keep_default_na=False)
-    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=1e-9)
+    (new,) = path.parent.glob(f"{path.stem}-new.*")
+    expected = pd.read_csv(path.with_name(f"{path.stem}-answers.csv"), keep_default_na=False)
+    Model.load(path).save(tmp_path / "again.npz")
+    for file in (path, tmp_path / "again.npz"):
+        found = Model.load(file).predict(new)[expected.columns]
+        pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-7, atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", ["mass-spectra", "spectra", "table"])
@@ -51,6 +55,20 @@ def test_the_saved_model_is_the_fitted_method(spectra, kind, tmp_path):
     with np.load(tmp_path / "model.npz", allow_pickle=False) as stored:
         assert json.loads(stored["header"].item())["version"] == 2
         assert all(array.dtype.kind in "bfiU" for array in stored.values())
+
+
+@pytest.mark.parametrize("kind", ["mass-spectra", "table"])
+def test_a_saved_panel_needs_only_its_own_features(spectra, kind, tmp_path):
+    data = spectra.replace(kind=kind)
+    report = audit(data, n_permutations=99, panel=3)
+    report.model.save(tmp_path / "model.npz")
+    model, rule = Model.load(tmp_path / "model.npz"), report.panel.rule
+    own = pd.DataFrame(data.X, data.samples.index, data.features).iloc[:, rule.columns]
+    own.iloc[:, ::-1].to_csv(tmp_path / "new.csv")
+    expected = rule.probabilities(own.to_numpy())[:, 1]
+    for new in (data, tmp_path / "new.csv"):
+        assert model.predict(new)["p(cancer)"].to_numpy() == pytest.approx(expected)
+    assert model.estimate.balanced_error.value == report.panel.estimate["balanced_error"]
 
 
 def test_validation_rows_leave_no_trace_in_the_model(spectra, model):
