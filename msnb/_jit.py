@@ -47,10 +47,15 @@ class Kernel(Generic[P, R]):
         update_wrapper(self, function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if self.compiled.signatures:
+        if self.is_loaded:
             return self.compiled(*args, **kwargs)
         with _announcing_compilation(self.compiled, self.function.__module__):
             return self.compiled(*args, **kwargs)
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether a call would start at once."""
+        return "compiled" in vars(self) and bool(self.compiled.signatures)
 
     @cached_property
     def compiled(self) -> Dispatcher[P, R]:
@@ -85,7 +90,8 @@ def kernel(
 ) -> Kernel[P, R] | Callable[[Callable[P, R]], Kernel[P, R]]:
     """Decorate a kernel, bare or with `numba.njit` options.
 
-    A kernel should call only kernels of its own file: numba's cache watches no other.
+    A kernel should call only kernels of its own file: numba's cache watches no other. From
+    Python, pass named tuples as plain ones: numba takes 30 microseconds to recognise each.
     """
     return partial(Kernel, **options) if function is None else Kernel(function)
 

@@ -1,186 +1,286 @@
-"""The one leave-one-out kernel: two-class LDA at equal priors, with no refitting.
+"""Leave-one-out errors of two-class LDA at equal priors, with no refitting.
 
 With W the scatter within classes, r a row's residual from its class mean, d that mean minus the
 other, c = n_own / (n_own - 1), h = r'W^-1 r, t = r'W^-1 d and D = d'W^-1 d, the left-out log-odds
-for the row's own class are (n - 3) / 2 * (h + 2t + D + (c (h + t)^2 - c^2 h) / (1 - c h)).
+for the row's own class are (n - 3) / 2 * (D + t (2 + c t) + h (1 - c D - c^2)) / (1 - c h).
 Orthogonalising the features one by one turns h, t and D into running sums.
+
+A tie is an error, and so is a row without which the scatter is singular.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit
 
 from msnb._errors import NotEstimableError
+from msnb._fitting import Floats, Integers, Mask
 from msnb._jit import kernel
+from msnb.classifiers import COLLINEAR
 from msnb.parallel import blocks
 
 SINGULAR = -1
-COLLINEAR = 1e-8  # the least share of a feature's scatter that the others must leave
+_TIE = 1e-10  # of the terms of the log-odds
+_BLOCK = 30_000  # values that NumPy works on at a time, so that they stay in the processor's cache
+
+_inlined = kernel(forceinline=True, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
 
 
-class Problem(NamedTuple):
+class ScaledFeatures(NamedTuple):
     """Features in rows, each scaled to unit scatter; a feature with none is all zeros.
 
     Residuals of the second class change sign, so that one `gaps` serves as d for every row.
     """
 
-    residuals: np.ndarray
-    gaps: np.ndarray
-    inflation: np.ndarray  # c, for each training row
-    held_out: np.ndarray  # residuals of the validation rows
+    residuals: Floats
+    gaps: Floats
+    inflation: Floats  # c, for each training row
+    held_out: Floats  # residuals of the validation rows
 
     @classmethod
-    def of(
-        cls, X: np.ndarray, is_second: np.ndarray, is_training: np.ndarray | None = None
-    ) -> "Problem":
+    def of(cls, X: Floats, is_second: Mask, is_training: Mask | None = None) -> Self:
         train = np.ones(len(X), dtype=bool) if is_training is None else is_training
-        sizes = np.bincount(is_second[train], minlength=2)
+        codes = is_second.astype(int)
+        sizes = np.bincount(codes[train], minlength=2)
         if sizes.min() < 2:
             raise NotEstimableError(
                 f"Leaving one out needs two training subjects in each class, and there are "
                 f"{sizes[0]} and {sizes[1]}. Add subjects."
             )
-        residuals, held_out = (_transposed(X, np.flatnonzero(rows)) for rows in (train, ~train))
-        signs, own = np.where(is_second, -1.0, 1.0), sizes[is_second[train].astype(int)]
-        gaps = _standardise(residuals, signs[train], held_out, signs[~train])
-        return cls(residuals, gaps, own / (own - 1), held_out)
+        rows = np.argsort(~train, kind="stable")  # training rows first
+        n, p = int(train.sum()), X.shape[1]
+        members = np.eye(2)[codes[rows]]
+        signs = members @ [[1], [-1]]
+        own_size = sizes[codes[train]]
+        scaled = cls(
+            np.empty((p, n)), np.empty(p), own_size / (own_size - 1), np.empty((p, len(X) - n))
+        )
+        for part in blocks(p, max(_BLOCK // len(X), 64)):
+            values = X[rows, part].astype(float, copy=False)
+            values -= values[0].copy()  # a constant feature is now exactly zero
+            means = members[:n].T @ values[:n] / sizes[:, None]
+            values -= members @ means
+            values *= signs
+            gaps = means[0] - means[1]
+            spread = np.sqrt(np.einsum("ij,ij->j", values[:n], values[:n]))
+            spread[spread <= 1e-10 * np.abs(gaps)] = np.inf
+            values *= 1 / spread
+            scaled.gaps[part] = gaps / spread
+            scaled.residuals[part] = values[:n].T
+            scaled.held_out[part] = values[n:].T
+        return scaled
 
-    def take(self, features: np.ndarray) -> "Problem":
-        return Problem(
+    def strongest_first(self) -> Integers:
+        """The positions of the features that vary within the classes, by falling gap."""
+        varying = np.flatnonzero(self.residuals.any(axis=1))
+        return varying[np.argsort(-np.abs(self.gaps[varying]), kind="stable")]
+
+    def take(self, features: Integers) -> "ScaledFeatures":
+        return ScaledFeatures(
             self.residuals[features], self.gaps[features], self.inflation, self.held_out[features]
         )
 
 
 class Scores(NamedTuple):
-    errors: np.ndarray  # or SINGULAR
-    squared_error: np.ndarray  # of the left-out probabilities, as a mean
-    validation_errors: np.ndarray
+    """A value for each subset."""
+
+    errors: Integers  # or SINGULAR
+    squared_error: Floats  # of the left-out probabilities, as a mean
+    validation_errors: Integers
+
+    @classmethod
+    def blank(cls, count: int) -> Self:
+        return cls(np.full(count, SINGULAR), np.ones(count), np.zeros(count, dtype=int))
 
 
-def score_subsets(problem: Problem, subsets: np.ndarray, bar: float = np.inf) -> Scores:
-    """Score each row of feature positions. Rows that begin alike share that part of the work.
+def score_subsets(features: ScaledFeatures, subsets: Integers) -> Scores:
+    """Score each row of feature positions. This is the plain form of `score_quickly`."""
+    scores = Scores.blank(len(subsets))
+    n = len(features.inflation)
+    c = features.inflation
+    for part in blocks(len(subsets), _BLOCK // n):
+        h, t, D, held_t, is_singular = _running_sums(features, subsets[part])
+        top = D + t * (2 + c * t) + h * (1 - c * D - c**2)
+        bottom = 1 - c * h
+        is_decided = (np.abs(top) > _TIE * (h + D)) & (bottom > COLLINEAR)
+        log_odds = (n - 3) / 2 * np.divide(top, bottom, out=np.zeros_like(top), where=is_decided)
+        scores.errors[part] = np.where(is_singular, SINGULAR, (log_odds <= 0).sum(axis=1))
+        scores.squared_error[part] = np.where(is_singular, 1, (expit(-log_odds) ** 2).mean(axis=1))
+        scores.validation_errors[part] = (held_t + D / 2 <= _TIE * D).sum(axis=1)
+    return scores
+
+
+def _running_sums(
+    features: ScaledFeatures, subsets: Integers
+) -> tuple[Floats, Floats, Floats, Floats, Mask]:
+    """A row for each subset of h, t, D and the validation rows' t; and whether it is singular."""
+    n = len(features.inflation)
+    basis: list[Floats] = []
+    is_singular = np.zeros(len(subsets), dtype=bool)
+    for column in subsets.T:
+        # The validation rows and the gap are carried along, and only training rows are measured.
+        added = np.column_stack(
+            [features.residuals[column], features.held_out[column], features.gaps[column]]
+        )
+        for earlier in basis:
+            added -= np.vecdot(earlier[:, :n], added[:, :n])[:, None] * earlier
+        left = np.vecdot(added[:, :n], added[:, :n])
+        is_singular |= left <= COLLINEAR
+        basis.append(added / np.sqrt(np.maximum(left, COLLINEAR))[:, None])
+    h = np.sum([each[:, :n] ** 2 for each in basis], axis=0)
+    t = np.sum([each * each[:, -1:] for each in basis], axis=0)
+    return h, t[:, :n], t[:, -1:], t[:, n:-1], is_singular
+
+
+def score_quickly(features: ScaledFeatures, subsets: Integers, bar: float = np.inf) -> Scores:
+    """`score_subsets`, compiled. Rows that begin alike share that part of the work.
 
     Errors are always exact. The squared error is 1 for a subset whose errors plus squared error
     exceed `bar`, and its validation errors are counted only if it makes no training error.
     """
-    return Scores(*_score(*problem, np.ascontiguousarray(subsets, dtype=np.int32), bar))
+    scores = Scores.blank(len(subsets))
+    size = subsets.shape[1]
+    n = len(features.inflation)
+    padding = -n % 16  # of zeros, so that vector loops have no remainder
+    sums = _Sums(
+        basis=np.zeros((size, n + padding)),
+        h=np.zeros((size + 1, n + padding)),
+        t=np.zeros((size + 1, n + padding)),
+        overlaps=np.empty((size, size)),
+        steps=np.empty(size),
+        inflation=np.append(features.inflation, np.ones(padding)),
+        tops=np.empty(n + padding),
+        weights=np.empty(size),
+        margins=np.empty(features.held_out.shape[1]),
+    )
+    subsets = np.ascontiguousarray(subsets, dtype=np.int32)
+    _fill_scores(tuple(scores), tuple(features), tuple(sums), subsets, float(bar))
+    return scores
 
 
-def _transposed(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    if len(rows) == len(X):
-        return X.T.copy()
-    columns = np.empty((X.shape[1], len(rows)))
-    for part in blocks(X.shape[1] if len(rows) else 0, 1024):
-        columns[part] = X[rows, part].T
-    return columns
+def scorer_is_loaded() -> bool:
+    """Whether this process has already waited for `score_quickly`'s kernel."""
+    return _fill_scores.is_loaded
+
+
+class _Sums(NamedTuple):
+    """The kernel's working arrays. Those of two dimensions have a row for each feature added."""
+
+    basis: Floats
+    h: Floats
+    t: Floats
+    overlaps: Floats  # with each earlier row of the basis; the diagonal holds one over the length
+    steps: Floats  # the gap along each row of the basis
+    inflation: Floats
+    tops: Floats
+    weights: Floats
+    margins: Floats
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _standardise(
-    trained: np.ndarray, signs: np.ndarray, held_out: np.ndarray, held_signs: np.ndarray
-) -> np.ndarray:
-    """Turn values into scaled residuals in place, and return the gaps."""
-    (p, n), n_first = trained.shape, (len(signs) + signs.sum()) / 2
-    gaps = np.empty(p)
-    for j in range(p):
-        origin, first, second, scatter = trained[j, 0], 0.0, 0.0, 0.0
-        for i in range(n):
-            trained[j, i] -= origin
-        for i in range(n):
-            first += trained[j, i] * (1 + signs[i])
-            second += trained[j, i] * (1 - signs[i])
-        first, second = first / (2 * n_first), second / (2 * (n - n_first))
-        for i in range(n):
-            trained[j, i] = trained[j, i] - first if signs[i] > 0 else second - trained[j, i]
-            scatter += trained[j, i] ** 2
-        scale = 1 / np.sqrt(scatter) if scatter > 1e-20 * (first - second) ** 2 else 0.0
-        gaps[j] = (first - second) * scale
-        for i in range(n):
-            trained[j, i] *= scale
-        for i in range(len(held_signs)):
-            mean = first if held_signs[i] > 0 else second
-            held_out[j, i] = held_signs[i] * (held_out[j, i] - origin - mean) * scale
-    return gaps
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _score(
-    residuals: np.ndarray,
-    gaps: np.ndarray,
-    inflation: np.ndarray,
-    held_out: np.ndarray,
-    subsets: np.ndarray,
-    bar: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    (count, size), n, n_held = subsets.shape, len(inflation), held_out.shape[1]
-    errors, validation_errors = np.full(count, SINGULAR, np.int32), np.zeros(count, np.int32)
-    squared_error = np.ones(count)
-    wide = n + -n % 32  # padded with zeros, so that vector loops have no remainder
-    basis, triangle, steps = np.zeros((size, wide)), np.empty((size, size)), np.empty(size)
-    h, t, D = np.zeros((size + 1, wide)), np.zeros((size + 1, wide)), np.zeros(size + 1)
-    odds, weights, margins = np.empty(wide), np.empty(size), np.empty(n_held)
-    inflation = np.concatenate((inflation, np.ones(wide - n)))
-    ready = 0
+def _fill_scores(
+    of_scores: tuple, of_features: tuple, of_sums: tuple, subsets: Integers, bar: float
+) -> None:
+    scores, features, sums = Scores(*of_scores), ScaledFeatures(*of_features), _Sums(*of_sums)
+    count, size = subsets.shape
+    n = len(features.inflation)
+    ready = 0  # how many features of the last subset are in the sums
     for s in range(count):
         level = 0
         while level < ready and subsets[s, level] == subsets[s - 1, level]:
             level += 1
-        while level < size:
-            feature = subsets[s, level]
-            gap, left = gaps[feature], 0.0
-            for i in range(n):
-                basis[level, i] = residuals[feature, i]
-            for k in range(level):
-                overlap = 0.0
-                for i in range(wide):
-                    overlap += basis[k, i] * basis[level, i]
-                for i in range(wide):
-                    basis[level, i] -= overlap * basis[k, i]
-                triangle[level, k] = overlap
-                gap -= overlap * steps[k]
-            for i in range(wide):
-                left += basis[level, i] ** 2
-            if left <= COLLINEAR:
-                break
-            scale = 1 / np.sqrt(left)
-            step = gap * scale
-            triangle[level, level], steps[level], D[level + 1] = scale, step, D[level] + step**2
-            for i in range(wide):
-                z = basis[level, i] * scale
-                basis[level, i] = z
-                h[level + 1, i] = h[level, i] + z * z
-                t[level + 1, i] = t[level, i] + z * step
+        while level < size and _add_feature(sums, features, subsets[s, level], level):
             level += 1
         ready = level
         if level < size:
             continue
+        D = 0.0
+        for k in range(size):
+            D += sums.steps[k] * sums.steps[k]
+        errors = _count_errors(sums, D, n)
+        scores.errors[s] = errors
+        if errors <= bar:
+            allowed = (bar - errors) * (1 + 1e-9) + 1e-9 * errors  # rounding must not lose a tie
+            scores.squared_error[s] = _squared_error(sums, n, allowed)
+        if len(sums.margins) and (errors == 0 or scores.squared_error[s] < 1):
+            scores.validation_errors[s] = _validation_errors(sums, features, subsets, s, D)
 
-        wrong, distance = 0, D[size]
-        for i in range(wide):
-            c, hi, ti = inflation[i], h[size, i], t[size, i]
-            value = hi + 2 * ti + distance + c * ((hi + ti) ** 2 - c * hi) / (1 - c * hi)
-            # A tie is an error, and so is a row without which the scatter is singular.
-            undecided = (abs(value) <= 1e-10 * (hi + distance)) | (1 - c * hi <= COLLINEAR)
-            odds[i] = 0.0 if undecided else value
-            wrong += (odds[i] <= 0) & (i < n)
-        errors[s] = wrong
-        if wrong <= bar:
-            total, allowed = 0.0, (bar - wrong) * n * (1 + 1e-9) + 1e-9 * wrong
-            for i in range(n):
-                total += (1 / (1 + np.exp((n - 3) / 2 * odds[i]))) ** 2
-                if total > allowed:
-                    break
-            squared_error[s] = total / n if total <= allowed else 1.0
-        if n_held and (wrong == 0 or squared_error[s] < 1):
-            for i in range(n_held):
-                margins[i] = distance / 2
-            for k in range(size - 1, -1, -1):
-                weight, feature = steps[k], subsets[s, k]
-                for later in range(k + 1, size):
-                    weight -= triangle[later, k] * weights[later]
-                weights[k] = weight = weight * triangle[k, k]
-                for i in range(n_held):
-                    margins[i] += weight * held_out[feature, i]
-            for i in range(n_held):
-                validation_errors[s] += margins[i] <= 1e-10 * distance
-    return errors, squared_error, validation_errors
+
+@_inlined
+def _add_feature(sums: _Sums, features: ScaledFeatures, feature: int, level: int) -> bool:
+    """Orthogonalise a feature against those before it. False if they leave nothing of it."""
+    basis = sums.basis
+    width = basis.shape[1]
+    gap = features.gaps[feature]
+    for i in range(len(features.inflation)):
+        basis[level, i] = features.residuals[feature, i]
+    for k in range(level):
+        overlap = 0.0
+        for i in range(width):
+            overlap += basis[k, i] * basis[level, i]
+        for i in range(width):
+            basis[level, i] -= overlap * basis[k, i]
+        sums.overlaps[level, k] = overlap
+        gap -= overlap * sums.steps[k]
+    left = 0.0
+    for i in range(width):
+        left += basis[level, i] * basis[level, i]
+    scale = 1 / np.sqrt(left)
+    step = gap * scale
+    sums.overlaps[level, level] = scale
+    sums.steps[level] = step
+    for i in range(width):
+        z = basis[level, i] * scale if left > COLLINEAR else 0.0
+        basis[level, i] = z
+        sums.h[level + 1, i] = sums.h[level, i] + z * z
+        sums.t[level + 1, i] = sums.t[level, i] + z * step
+    return left > COLLINEAR
+
+
+@_inlined
+def _count_errors(sums: _Sums, D: float, n: int) -> int:
+    """Fill in the log-odds' numerators, and count the rows that are wrong."""
+    size = len(sums.steps)
+    errors = 0
+    for i in range(len(sums.tops)):
+        c, h, t = sums.inflation[i], sums.h[size, i], sums.t[size, i]
+        top = D + t * (2 + c * t) + h * (1 - c * D - c * c)
+        is_decided = (abs(top) > _TIE * (h + D)) & (1 - c * h > COLLINEAR)
+        sums.tops[i] = top if is_decided else 0.0
+        errors += (sums.tops[i] <= 0) & (i < n)
+    return errors
+
+
+@_inlined
+def _squared_error(sums: _Sums, n: int, allowed: float) -> float:
+    """The mean squared error; or 1, as soon as it is more than is allowed."""
+    total = 0.0
+    i = 0
+    while i < n and total <= allowed * n:
+        bottom = max(1 - sums.inflation[i] * sums.h[len(sums.steps), i], COLLINEAR)
+        miss = 1 / (1 + np.exp((n - 3) / 2 * sums.tops[i] / bottom))
+        total += miss * miss
+        i += 1
+    return total / n if total <= allowed * n else 1.0
+
+
+@_inlined
+def _validation_errors(
+    sums: _Sums, features: ScaledFeatures, subsets: Integers, s: int, D: float
+) -> int:
+    size = len(sums.steps)
+    for i in range(len(sums.margins)):
+        sums.margins[i] = D / 2
+    for k in range(size - 1, -1, -1):  # back-substitution gives the features' own weights
+        weight = sums.steps[k]
+        for later in range(k + 1, size):
+            weight -= sums.overlaps[later, k] * sums.weights[later]
+        weight *= sums.overlaps[k, k]
+        sums.weights[k] = weight
+        feature = subsets[s, k]
+        for i in range(len(sums.margins)):
+            sums.margins[i] += weight * features.held_out[feature, i]
+    errors = 0
+    for i in range(len(sums.margins)):
+        errors += sums.margins[i] <= _TIE * D
+    return errors

@@ -11,7 +11,7 @@ from msnb._fitting import UsesGroups, checked_classes, checked_rows
 from msnb._jit import kernel
 from msnb.parallel import stop_if_abandoned
 from msnb.preprocessing import checked_axis
-from msnb.selection._loo import Problem, score_subsets
+from msnb.selection._loo import ScaledFeatures, score_quickly
 from msnb.selection._ranking import rank_features
 from msnb.splits import subject_means
 
@@ -137,8 +137,8 @@ class Fitness:
         subsets = np.arange(values.shape[1]).reshape(population.shape[:2])
         errors, strength = np.zeros(len(subsets)), np.zeros(subsets.shape)
         for side in self.sides:
-            problem = Problem.of(values, side)
-            errors += score_subsets(problem, subsets).squared_error / len(self.sides)
+            problem = ScaledFeatures.of(values, side)
+            errors += score_quickly(problem, subsets).squared_error / len(self.sides)
             t_squared = problem.gaps**2 * (len(side) - 2) * side.sum() * (1 - side.mean())
             strength = np.maximum(strength, _own_strength(problem, t_squared, subsets))
         # Luck alone reaches t^2 = 2 ln p somewhere. A region short of that must earn its place.
@@ -171,7 +171,9 @@ class Fitness:
         return np.stack(found, axis=1).reshape(-1, 2)
 
 
-def _own_strength(problem: Problem, t_squared: np.ndarray, subsets: np.ndarray) -> np.ndarray:
+def _own_strength(
+    problem: ScaledFeatures, t_squared: np.ndarray, subsets: np.ndarray
+) -> np.ndarray:
     """Each region's t^2, less the part that merely echoes a stronger neighbour."""
     residuals, t = problem.residuals.reshape(*subsets.shape, -1), np.sqrt(t_squared[subsets])
     likeness = np.abs(np.einsum("sri,sri->sr", residuals[:, :-1], residuals[:, 1:]))

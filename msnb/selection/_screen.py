@@ -1,179 +1,334 @@
 """A fast test that discards nearly all pairs and triples before they are scored.
 
-A row that LDA gets wrong when trained on everything (2t + D <= 0) is wrong left out too, and that
-margin is linear in the last feature. It is computed in single precision, with a bound on the
-rounding, so a subset is discarded only if it is surely over the error budget.
+A row that LDA gets wrong when trained on everything is wrong when left out too. Its margin is a
+weighted sum of its two or three values, which the kernels take in 16-bit integers, many subsets to
+an instruction. A row counts as wrong only if its margin is below zero by more than rounding could
+explain, so no subset within the budget of errors is lost. Nor is a singular one: margins are taken
+times the determinant, and none is below -1/2.
+
+A triple is (head, middle, last), or a, b and c, in rising positions. A pair has no head. Features
+must be in order of falling gaps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from msnb._fitting import Floats, Integers
 from msnb._jit import kernel
-from msnb.selection._loo import COLLINEAR, Problem
+from msnb.classifiers import COLLINEAR
+from msnb.selection._loo import ScaledFeatures
 
-LANES = 256  # last features tested together
-MIDDLES = 64  # second-to-last features that share each visit to those lanes
-_BATCH = 100_000
+NO_HEAD = range(-1, 0)
+_LANES = 256  # last features that are tested together: a tile
+_TILES_IN_CACHE = 8
+_BATCH = 50_000  # subsets
 _BUCKETS = 32
+_TOP = 16_000  # the integer that stands for a feature's largest value
+# Where each array starts among the lanes' integers. As one array, they provably never overlap.
+_ON_A, _ON_B, _ON_C, _LIMIT, _WRONG = range(0, 5 * _LANES, _LANES)
+
+_inlined = kernel(forceinline=True, no_cpython_wrapper=True, fastmath=True)
 
 
-def tiles_of(problem: Problem) -> np.ndarray:
-    """The residuals as (tile, row, lane), padded to whole tiles and to rows in fours."""
-    p, n = problem.residuals.shape
-    tiles = np.zeros((-(-p // LANES), n + -n % 4, LANES), dtype=np.float32)
-    for start, tile in zip(range(0, p, LANES), tiles, strict=True):
-        part = problem.residuals[start : start + LANES]
-        tile[:n, : len(part)] = part.T
-    return tiles
+class Tiles(NamedTuple):
+    """The features as the kernels read them, padded to whole tiles and to rows in fours."""
+
+    residuals: Floats  # signed so that gaps are positive
+    gaps: Floats  # in single precision, as is the next
+    largest: Floats  # of this and later features' values, measured from midway between the classes
+    values: Integers  # by feature and row, with that largest as _TOP
+    tiled: Integers  # the same, by tile, row and lane
+    n_features: int
+    rounding: np.float32  # how far a correlation's rounding can move a weight, for each unit of gap
+
+    @classmethod
+    def of(cls, features: ScaledFeatures, size: int) -> Self:
+        p, n = features.residuals.shape
+        # A pair's correlation is much of its cost. Triples share theirs, and need more digits.
+        precision = np.float32 if size == 2 else np.float64
+        rounding = np.float32(1e-6 + n * np.finfo(precision).epsneg)
+        residuals = np.zeros((p + -p % _LANES, n), precision)
+        residuals[:p] = features.residuals
+        residuals[np.flatnonzero(features.gaps < 0)] *= -1
+        gaps = np.zeros(len(residuals), np.float32)
+        gaps[:p] = np.abs(features.gaps)
+        centred = residuals.astype(np.float32, copy=False) + gaps[:, None] / 2
+        largest = np.maximum.accumulate(np.abs(centred).max(axis=1)[::-1])[::-1] + np.float32(1e-9)
+        values = np.zeros((len(residuals), n + -n % 4), np.int16)
+        values[:, :n] = np.rint(centred * (_TOP / largest[:, None]))
+        tiled = _aligned(values.size).reshape(-1, values.shape[1], _LANES)
+        tiled[:] = values.reshape(-1, _LANES, values.shape[1]).transpose(0, 2, 1)
+        return cls(residuals, gaps, largest, values, tiled, p, rounding)
+
+
+def _aligned(size: int) -> Integers:
+    """Empty integers that start on a line of the processor's cache."""
+    room = np.empty(size + 32, np.int16)
+    return room[-room.ctypes.data % 64 // 2 :][:size]
+
+
+class _Block(NamedTuple):
+    """Runs of heads, middles and lasts; the correlations between them; and working arrays."""
+
+    first_head: int
+    first_middle: int
+    first_last: int
+    ab: Floats
+    ac: Floats
+    bc: Floats
+    lanes: Integers
+    orders: Integers  # of the rows, for each middle
+    buckets: Integers  # each row's
+    starts: Integers  # of each bucket in the order
+    found: Integers
 
 
 def survivors(
-    problem: Problem, tiles: np.ndarray, heads: range | None, middles: range, budget: list[int]
-) -> Iterator[np.ndarray]:
-    """Batches of (head, middle, last), rising, or of (middle, last), that may be within budget.
-
-    The caller may lower `budget[0]` between batches.
-    """
-    residuals, n = problem.residuals, len(problem.inflation)
-    first_tile = middles.start // LANES
-    tiles = tiles[first_tile:]
-
-    def correlations(features: range) -> np.ndarray:
-        return residuals[features.start : features.stop].astype(np.float32) @ tiles[:, :n]
-
-    with_middles = correlations(middles)
-    with_heads = np.zeros_like(with_middles[:, :1]) if heads is None else correlations(heads)
-    head, stop = (-1, 0) if heads is None else (heads.start, heads.stop)
-    found = np.empty((_BATCH + len(middles) * len(residuals), 3), dtype=np.int32)
-    shared = residuals, problem.gaps, tiles, first_tile, with_heads, with_middles
-    while head < stop:
-        head, count = _screen(*shared, head, stop, middles.start, budget[0], found)
-        for start in range(0, count, _BATCH):
-            yield found[start : min(start + _BATCH, count), (heads is None) :]
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _prepare(
-    residuals: np.ndarray,
-    gaps: np.ndarray,
-    head: int,
-    middle: int,
-    order: np.ndarray,
-    terms: np.ndarray,
-    constants: np.ndarray,
-    work: np.ndarray,
-) -> None:
-    """Each row's margin and basis values under head and middle alone, worst rows first."""
-    n, has_head, first = residuals.shape[1], 1.0 * (head >= 0), max(head, 0)
-    overlap = 0.0
-    for i in range(n):
-        overlap += has_head * residuals[first, i] * residuals[middle, i]
-    # A singular start gets so wide a rounding bound that scoring sees, and counts, every subset.
-    scale = 1 / np.sqrt(max(1 - overlap**2, COLLINEAR**2))
-    head_step = has_head * gaps[first]
-    step = (gaps[middle] - overlap * head_step) * scale
-    distance = head_step**2 + step**2
-    per_bucket = 2 * np.sqrt(n / (distance + 1e-300))
-    for i in range(n):
-        work[1, i] = has_head * residuals[first, i]
-        work[2, i] = (residuals[middle, i] - overlap * work[1, i]) * scale
-        work[0, i] = 2 * (work[1, i] * head_step + work[2, i] * step) + distance
-        work[3, i] = min(max(work[0, i] * per_bucket + 12, 0.0), _BUCKETS - 1.0)
-    starts = work[4]
-    starts[: _BUCKETS + 1] = 0
-    for i in range(n):
-        starts[int(work[3, i]) + 1] += 1
-    for bucket in range(_BUCKETS):
-        starts[bucket + 1] += starts[bucket]
-    for i in range(n):
-        place = int(starts[int(work[3, i])])
-        starts[int(work[3, i])] += 1
-        order[place] = i
-        terms[place, 0], terms[place, 1], terms[place, 2] = work[0, i], work[1, i], work[2, i]
-    for padding in range(n, len(order)):  # rows that can never count as errors
-        order[padding], terms[padding, 0], terms[padding, 1], terms[padding, 2] = padding, 0, 0, 0
-    rounding = (2e-6 + 2e-7 * np.sqrt(n)) * (1 + 3 * scale * has_head)
-    reach = abs(head_step) + abs(step)
-    constants[0], constants[1], constants[2], constants[3] = overlap, scale, head_step, step
-    constants[4], constants[5], constants[6] = 2 * rounding, reach, 2 * reach + distance
-    constants[7] = scale**2 * 100 * COLLINEAR >= 1
+    tiles: Tiles, heads: range, middles: range, budget: Callable[[], int]
+) -> Iterator[Integers]:
+    """Batches of the subsets that may be within a budget, which may fall between batches."""
+    n_rows = tiles.values.shape[1]
+    width = _TILES_IN_CACHE * _LANES
+    a = tiles.residuals[heads.start : heads.stop]  # none, for pairs
+    b = tiles.residuals[middles.start : middles.stop]
+    work = [_aligned(5 * _LANES)]
+    work += [np.empty(size, np.uint32) for size in ((len(middles), n_rows), n_rows, _BUCKETS + 1)]
+    unchanging = tuple(tiles._replace(residuals=tiles.gaps))  # one compilation serves both sizes
+    found = np.empty((_BATCH + len(middles) * _LANES, 3), np.int32)
+    for first in range(middles.start - middles.start % _LANES, tiles.n_features, width):
+        c = tiles.residuals[first : first + width]
+        correlations = (each.astype(np.float32, copy=False) for each in (a @ b.T, a @ c.T, b @ c.T))
+        block = _Block(heads.start, middles.start, first, *correlations, *work, found)
+        n_visits = len(heads) * len(c) // _LANES
+        visit = 0
+        while visit < n_visits:
+            most = min(budget(), 30_000)  # counts have 16 bits too
+            visit, count = _screen(unchanging, tuple(block), visit, n_visits, most)
+            if count:
+                yield found[:count, 1:] if heads == NO_HEAD else found[:count]
 
 
 @kernel(fastmath=True)
 def _screen(
-    residuals: np.ndarray,
-    gaps: np.ndarray,
-    tiles: np.ndarray,
-    first_tile: int,
-    with_heads: np.ndarray,
-    with_middles: np.ndarray,
-    head: int,
-    stop: int,
-    first_middle: int,
-    budget: int,
-    found: np.ndarray,
+    of_tiles: tuple, of_block: tuple, visit: int, n_visits: int, budget: int
 ) -> tuple[int, int]:
-    """Screen heads until a batch of survivors is found. Returns the next head and their number."""
-    (p, n), n_rows, n_middles = residuals.shape, tiles.shape[1], with_middles.shape[1]
-    orders = np.empty((n_middles, n_rows), np.uint32)
-    terms = np.empty((n_middles, n_rows, 3), np.float32)
-    constants, work = np.empty((n_middles, 8), np.float32), np.empty((5, n + _BUCKETS + 1))
-    last_gaps, wrong = np.zeros(len(tiles) * LANES, np.float32), np.empty(LANES, np.int32)
-    last_gaps[: p - first_tile * LANES] = gaps[first_tile * LANES :]
-    left = np.empty(LANES, np.float32)
-    pull = np.empty(LANES, np.float32)
-    lift = np.empty(LANES, np.float32)
-    on_head, on_middle = np.empty(LANES, np.float32), np.empty(LANES, np.float32)
-    one, count, over = np.float32(1), 0, np.int32(budget + 1)
-    while head < stop and count < _BATCH:
-        skipped, head_row = max(0, head + 1 - first_middle), with_heads.shape[1] - (stop - head)
-        for m in range(skipped, n_middles):
-            _prepare(
-                residuals, gaps, head, first_middle + m, orders[m], terms[m], constants[m], work
-            )
-        for tile in range(len(tiles)):
-            base, offset = (first_tile + tile) * LANES, np.uint64(tile * LANES)
-            for m in range(skipped, n_middles):
-                lowest, highest = np.int32(first_middle + m + 1 - base), np.int32(p - base)
-                overlap, scale, head_step = constants[m, 0], constants[m, 1], constants[m, 2]
-                step, rounding, reach = constants[m, 3], constants[m, 4], constants[m, 5]
-                largest_margin, is_singular = constants[m, 6], constants[m, 7] > 0
-                for j in range(LANES):
-                    a, last_gap = with_heads[tile, head_row, j], last_gaps[offset + np.uint64(j)]
-                    b = (with_middles[tile, m, j] - overlap * a) * scale
-                    gap = last_gap - a * head_step - b * step
-                    slack = largest_margin + (one + abs(gap)) * (reach + abs(last_gap)) + abs(gap)
-                    left[j], pull[j] = one - a * a - b * b, gap + gap
-                    on_head[j], on_middle[j] = (gap + gap) * a, (gap + gap) * b
-                    lift[j] = gap * gap + rounding * slack
-                    wrong[j] = 0 if (np.int32(j) >= lowest) & (np.int32(j) < highest) else over
-                fewest = np.int32(0)
-                for r in range(0, 0 if is_singular else n_rows, 4):
-                    i0, i1 = orders[m, r], orders[m, r + 1]
-                    i2, i3 = orders[m, r + 2], orders[m, r + 3]
-                    m0, a0, b0 = terms[m, r, 0], terms[m, r, 1], terms[m, r, 2]
-                    m1, a1, b1 = terms[m, r + 1, 0], terms[m, r + 1, 1], terms[m, r + 1, 2]
-                    m2, a2, b2 = terms[m, r + 2, 0], terms[m, r + 2, 1], terms[m, r + 2, 2]
-                    m3, a3, b3 = terms[m, r + 3, 0], terms[m, r + 3, 1], terms[m, r + 3, 2]
-                    fewest = over
-                    for j in range(LANES):
-                        v, g, k, a, b = left[j], pull[j], lift[j], on_head[j], on_middle[j]
-                        total = np.int32(
-                            wrong[j]
-                            + (m0 * v + g * tiles[tile, i0, j] + k < a0 * a + b0 * b)
-                            + (m1 * v + g * tiles[tile, i1, j] + k < a1 * a + b1 * b)
-                            + (m2 * v + g * tiles[tile, i2, j] + k < a2 * a + b2 * b)
-                            + (m3 * v + g * tiles[tile, i3, j] + k < a3 * a + b3 * b)
-                        )
-                        wrong[j], fewest = total, min(fewest, total)
-                    if fewest >= over:
-                        break
-                if fewest < over:
-                    for j in range(LANES):
-                        if wrong[j] < over:
-                            found[count, 0], found[count, 1] = head, first_middle + m
-                            found[count, 2] = base + j
-                            count += 1
-        head += 1
-    return head, count
+    """Take each head to each tile until a batch is found. Returns the next visit and the count."""
+    tiles, block = Tiles(*of_tiles), _Block(*of_block)
+    n_middles, width = block.bc.shape
+    n_tiles = width // _LANES
+    ordered_for = -2  # no head yet
+    count = 0
+    while visit < n_visits and count < _BATCH:
+        head = block.first_head + visit // n_tiles
+        tile = block.first_last // _LANES + visit % n_tiles
+        visit += 1
+        stop = min(_LANES, tiles.n_features - tile * _LANES)
+        for middle in range(max(head + 1, block.first_middle), block.first_middle + n_middles):
+            if head != ordered_for:
+                _order_rows(tiles, block, head, middle)
+            start = max(0, middle + 1 - tile * _LANES)
+            at = head, middle, tile
+            if start >= stop or _fewest_errors(tiles, block, at, start, stop, budget) > budget:
+                continue
+            for lane in range(np.uint32(start), np.uint32(stop)):
+                if block.lanes[_WRONG + lane] <= budget:
+                    block.found[count, 0] = head
+                    block.found[count, 1] = middle
+                    block.found[count, 2] = tile * _LANES + lane
+                    count += 1
+        ordered_for = head
+    return visit, count
+
+
+@_inlined
+def _order_rows(tiles: Tiles, block: _Block, head: int, middle: int) -> None:
+    """Sort the rows roughly, from those that head and middle alone get most wrong."""
+    first = max(head, 0)
+    gap_a, gap_b = tiles.gaps[first], tiles.gaps[middle]
+    on_a, on_b = np.float32(0), gap_b
+    ab = np.float32(0)
+    if head >= 0:
+        ab = block.ab[head - block.first_head, middle - block.first_middle]
+        on_a, on_b = gap_a - ab * gap_b, gap_b - ab * gap_a
+    n_rows = block.orders.shape[1]
+    variance = (on_a * on_a + on_b * on_b + 2 * ab * on_a * on_b) / n_rows
+    scale = 4 / (_TOP * np.sqrt(max(variance, 1e-30)))  # four buckets to a standard deviation
+    on_a = np.float32(on_a * tiles.largest[first] * scale)
+    on_b = np.float32(on_b * tiles.largest[middle] * scale)
+    for row in range(n_rows):
+        margin = on_a * np.float32(tiles.values[first, row])
+        margin += on_b * np.float32(tiles.values[middle, row])
+        bucket = min(max(margin + np.float32(12), np.float32(0)), np.float32(_BUCKETS - 1))
+        block.buckets[row] = np.int32(bucket)
+    for bucket in range(_BUCKETS + 1):
+        block.starts[bucket] = 0
+    for row in range(n_rows):
+        block.starts[block.buckets[row] + np.uint32(1)] += 1
+    for bucket in range(_BUCKETS):
+        block.starts[bucket + 1] += block.starts[bucket]
+    for row in range(n_rows):
+        place = block.starts[block.buckets[row]]
+        block.starts[block.buckets[row]] = place + 1
+        block.orders[middle - block.first_middle, place] = row
+
+
+@_inlined
+def _fewest_errors(
+    tiles: Tiles, block: _Block, at: tuple[int, int, int], start: int, stop: int, budget: int
+) -> int:
+    """Count sure errors in these lanes of a tile, until all are over the budget."""
+    head, middle, tile = at
+    # Whole vectors leave no remainder, and unsigned positions need no check for negative ones.
+    span = np.uint32(start - start % 16), np.uint32(stop + -stop % 16)
+    if head < 0:
+        _weigh_pairs(tiles, block, middle, tile, span)
+    else:
+        _weigh_triples(tiles, block, at, span)
+    for lane in range(start - start % 16, start):
+        block.lanes[_WRONG + lane] = budget + 1
+    for lane in range(stop, stop + -stop % 16):
+        block.lanes[_WRONG + lane] = budget + 1
+    fewest = 0
+    place = 0
+    while fewest <= budget and place < block.orders.shape[1]:
+        own = middle - block.first_middle
+        rows = _four(block.orders, own, (place, place + 1, place + 2, place + 3))
+        if head < 0:
+            fewest = _test_pairs(tiles, block.lanes, middle, tile, rows, span)
+        else:
+            fewest = _test_triples(tiles, block.lanes, at, rows, span)
+        place += 4
+    return fewest
+
+
+@_inlined
+def _weigh_pairs(
+    tiles: Tiles, block: _Block, middle: int, tile: int, span: tuple[np.uint32, np.uint32]
+) -> None:
+    """Each lane's weight over the middle's, which is the larger; and its room for rounding."""
+    one = np.float32(1)
+    gap_b, top_b = tiles.gaps[middle], tiles.largest[middle]
+    doubt = np.float32(4) * tiles.rounding * gap_b * top_b + np.float32(COLLINEAR)
+    own = np.uint32(middle - block.first_middle)
+    last, column = np.uint32(tile * _LANES), np.uint32(tile * _LANES - block.first_last)
+    for lane in range(span[0], span[1]):
+        gap_c, bc = tiles.gaps[last + lane], block.bc[own, column + lane]
+        scale = one / max(top_b * (gap_b - bc * gap_c), doubt)
+        on_c = tiles.largest[last + lane] * (gap_c - bc * gap_b) * scale
+        block.lanes[_ON_C + lane] = np.int32(min(max(on_c, -one), one) * np.float32(32_767))
+        block.lanes[_LIMIT + lane] = np.int32(np.float32(-4) - doubt * scale * np.float32(_TOP))
+        block.lanes[_WRONG + lane] = 0
+
+
+@_inlined
+def _test_pairs(
+    tiles: Tiles,
+    lanes: Integers,
+    middle: int,
+    tile: int,
+    rows: tuple[int, int, int, int],
+    span: tuple[np.uint32, np.uint32],
+) -> int:
+    """Add the errors of four rows to each lane's count, and return the lowest count."""
+    b0, b1, b2, b3 = _four(tiles.values, middle, rows)
+    fewest = np.int16(2**15 - 1)
+    for lane in range(span[0], span[1]):
+        on_c, limit, wrong = lanes[_ON_C + lane], lanes[_LIMIT + lane], lanes[_WRONG + lane]
+        c = tiles.tiled
+        wrong = _add(wrong, _add(b0 >> 1, _times(on_c, c[tile, rows[0], lane])) < limit)
+        wrong = _add(wrong, _add(b1 >> 1, _times(on_c, c[tile, rows[1], lane])) < limit)
+        wrong = _add(wrong, _add(b2 >> 1, _times(on_c, c[tile, rows[2], lane])) < limit)
+        wrong = _add(wrong, _add(b3 >> 1, _times(on_c, c[tile, rows[3], lane])) < limit)
+        lanes[_WRONG + lane] = wrong
+        fewest = min(fewest, wrong)
+    return int(fewest)
+
+
+@_inlined
+def _weigh_triples(
+    tiles: Tiles, block: _Block, at: tuple[int, int, int], span: tuple[np.uint32, np.uint32]
+) -> None:
+    """Each lane's three weights, and its room for rounding."""
+    head, middle, tile = at
+    own_a, own_b = np.uint32(head - block.first_head), np.uint32(middle - block.first_middle)
+    last, column = np.uint32(tile * _LANES), np.uint32(tile * _LANES - block.first_last)
+    gap_a, top_a, top_b = tiles.gaps[head], tiles.largest[head], tiles.largest[middle]
+    doubt = np.float32(3) * tiles.rounding * (gap_a + np.float32(2) * tiles.gaps[middle])
+    doubt = doubt * (top_a + top_b + top_b) + np.float32(COLLINEAR)
+    # From here on, gaps, variances and the covariance are what the head leaves of them.
+    ab = block.ab[own_a, own_b]
+    gap_b = tiles.gaps[middle] - ab * gap_a
+    bb = np.float32(1) - ab * ab
+    for lane in range(span[0], span[1]):
+        ac = block.ac[own_a, column + lane]
+        gap_c = tiles.gaps[last + lane] - ac * gap_a
+        bc = block.bc[own_b, column + lane] - ab * ac
+        cc = np.float32(1) - ac * ac
+        on_b = cc * gap_b - bc * gap_c
+        on_c = bb * gap_c - bc * gap_b
+        on_a = top_a * ((bb * cc - bc * bc) * gap_a - ab * on_b - ac * on_c)
+        on_b *= top_b
+        on_c *= tiles.largest[last + lane]
+        scale = np.float32(32_000) / (abs(on_a) + abs(on_b) + abs(on_c) + doubt)
+        block.lanes[_ON_A + lane] = np.int32(on_a * scale)
+        block.lanes[_ON_B + lane] = np.int32(on_b * scale)
+        block.lanes[_ON_C + lane] = np.int32(on_c * scale)
+        # Each of three products also loses up to 1.5 to the integers' own rounding.
+        limit = np.float32(-6) - doubt * scale * np.float32(_TOP / 2**16)
+        block.lanes[_LIMIT + lane] = np.int32(limit)
+        block.lanes[_WRONG + lane] = 0
+
+
+@_inlined
+def _test_triples(
+    tiles: Tiles,
+    lanes: Integers,
+    at: tuple[int, int, int],
+    rows: tuple[int, int, int, int],
+    span: tuple[np.uint32, np.uint32],
+) -> int:
+    """As `_test_pairs`."""
+    head, middle, tile = at
+    a0, a1, a2, a3 = _four(tiles.values, head, rows)
+    b0, b1, b2, b3 = _four(tiles.values, middle, rows)
+    fewest = np.int16(2**15 - 1)
+    for lane in range(span[0], span[1]):
+        rule = lanes[_ON_A + lane], lanes[_ON_B + lane], lanes[_ON_C + lane], lanes[_LIMIT + lane]
+        wrong = lanes[_WRONG + lane]
+        # The compiler would widen values that are the same in every lane to 32 bits, and halve
+        # the speed. It cannot see that this changes nothing.
+        zero = wrong >> 15
+        c = tiles.tiled
+        wrong = _add(wrong, _is_wrong(rule, a0 ^ zero, b0 ^ zero, c[tile, rows[0], lane]))
+        wrong = _add(wrong, _is_wrong(rule, a1 ^ zero, b1 ^ zero, c[tile, rows[1], lane]))
+        wrong = _add(wrong, _is_wrong(rule, a2 ^ zero, b2 ^ zero, c[tile, rows[2], lane]))
+        wrong = _add(wrong, _is_wrong(rule, a3 ^ zero, b3 ^ zero, c[tile, rows[3], lane]))
+        lanes[_WRONG + lane] = wrong
+        fewest = min(fewest, wrong)
+    return int(fewest)
+
+
+@_inlined
+def _is_wrong(rule: tuple[int, int, int, int], a: int, b: int, c: int) -> bool:
+    on_a, on_b, on_c, limit = rule
+    return bool(_add(_add(_times(on_a, a), _times(on_b, b)), _times(on_c, c)) < limit)
+
+
+@_inlined
+def _four(values: Integers, feature: int, rows: tuple[int, int, int, int]) -> tuple[int, ...]:
+    r0, r1, r2, r3 = rows
+    return values[feature, r0], values[feature, r1], values[feature, r2], values[feature, r3]
+
+
+@_inlined
+def _times(weight: int, value: int) -> np.int16:
+    """The high half of the product, which is one instruction."""
+    return np.int16(np.int32(weight * np.int16(value)) >> 16)
+
+
+@_inlined
+def _add(first: np.int16 | int, second: np.int16 | int) -> np.int16:
+    """numba would widen the sum to 64 bits."""
+    return np.int16(first + second)

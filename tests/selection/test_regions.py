@@ -3,7 +3,7 @@ import pytest
 
 import msnb
 from msnb.selection import RegionSelector
-from msnb.selection._loo import Problem, score_subsets
+from msnb.selection._loo import ScaledFeatures, score_subsets
 from msnb.selection._regions import Fitness
 
 
@@ -27,7 +27,9 @@ def test_regions_are_apart_and_never_too_many(shifted, statistic, p, count):
 def test_fitness_is_the_leave_one_out_squared_error(shifted, summary):
     data, regions = shifted(p=50), np.array([[0, 4], [10, 30], [48, 50]])
     values = np.column_stack([summary(data.X[:, a:b], axis=1) for a, b in regions])
-    expected = score_subsets(Problem.of(values, data.y == "b"), [[0, 1, 2]]).squared_error
+    expected = score_subsets(
+        ScaledFeatures.of(values, data.y == "b"), np.array([[0, 1, 2]])
+    ).squared_error
     fitness = Fitness(data.X, (data.y == "b") * 1, summary is np.var, charge=0)
     assert fitness(regions[None]) == pytest.approx(expected)
 

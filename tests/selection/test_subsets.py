@@ -7,9 +7,13 @@ from math import comb
 import numpy as np
 import pytest
 
-from msnb import Dataset, InputError
+from msnb import Dataset, InputError, datasets
+from msnb.parallel import task_seeds
 from msnb.selection import SubsetSelector, chance_census, grow_subsets, search_subsets
-from msnb.selection._loo import Problem, score_subsets
+from msnb.selection._loo import ScaledFeatures, score_quickly, score_subsets
+from msnb.selection._pair_counts import count_in_numpy, count_on_few_rows
+from msnb.selection._search import search
+from msnb.splits import permute_labels
 
 
 def log_odds(X, y, new):
@@ -61,7 +65,7 @@ def test_the_screen_discards_nothing_within_the_budget(shifted, size, p, flaw):
         "near copies": data.X[:, np.arange(p) % 12] + data.X * np.geomspace(1e-7, 1e-1, p),
     }.get(flaw, data.X)
     subsets = np.fromiter(combinations(range(p), size), (np.int32, size))
-    errors, squared, _ = score_subsets(Problem.of(X, data.y == "b"), subsets)
+    errors, squared, _ = score_quickly(ScaledFeatures.of(X, data.y == "b"), subsets)
     found = search_subsets(data.replace(X=X), size, max_errors=2, keep=20)
     # Whether a nearly collinear triple is singular hangs on the order of its features.
     slack = 0.01 if flaw == "near copies" and size == 3 else 0
@@ -70,6 +74,71 @@ def test_the_screen_discards_nothing_within_the_budget(shifted, size, p, flaw):
     assert found.n_singular == pytest.approx((errors < 0).sum(), rel=slack)
     best = np.sort((errors + squared)[errors >= 0])[:20]
     assert found.best.eval("loo_errors + squared_error").tolist() == pytest.approx(best, abs=1e-6)
+
+
+def awkward(rng, n, p):
+    """Features of six kinds that strain rounding, and labels that have nothing to do with them."""
+    X = rng.standard_normal((n, p))
+    is_second = rng.permutation(n) < rng.integers(2, n // 2 + 1)
+    kinds = [
+        X,
+        np.maximum(X.round(), 0),
+        rng.standard_cauchy((n, p)),
+        X * np.geomspace(1e-3, 1, p) + X[:, :1],
+        X + is_second[:, None] * 10.0 ** rng.uniform(-2, 3, p),
+        rng.random((n, p)) < 0.1,
+    ]
+    return np.choose(rng.choice(rng.choice(6, 2), p), kinds), is_second
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_way_of_counting_agrees_with_the_plain_scorer(seed):
+    rng = np.random.default_rng(seed)
+    n, size = rng.choice([6, 8, 13, 30, 90]), 2 + seed % 2
+    p = 45 if size == 3 else rng.choice([30, 270])
+    features = ScaledFeatures.of(*awkward(rng, n, p))
+    features = features.take(features.strongest_first())
+    subsets = np.fromiter(combinations(range(len(features.gaps)), size), (np.int32, size))
+    plain, quick = score_subsets(features, subsets), score_quickly(features, subsets)
+    assert quick.errors.tolist() == plain.errors.tolist()
+    assert np.abs(quick.squared_error - plain.squared_error).max() < 1e-5
+    errors = plain.errors[plain.errors >= 0]
+    budget = int(np.quantile(errors, 0.05))
+    tally = search(features, size, budget)
+    found = [tally.counts]
+    if size == 2:
+        found += [count(features, budget) for count in (count_in_numpy, count_on_few_rows)]
+    for counts in found:
+        assert counts[: budget + 1].tolist() == np.bincount(errors)[: budget + 1].tolist()
+    assert tally.n_singular == len(subsets) - len(errors)
+
+
+def test_no_validation_set_shows_no_validation_errors(shifted):
+    found = search_subsets(shifted())
+    assert found.best["validation_errors"].isna().all()
+    assert "validation" not in repr(found)
+
+
+@pytest.mark.parametrize("sizes", [(4, 4), (3, 6), (15, 12)])
+def test_the_chance_census_equals_a_search_for_each_permutation(shifted, sizes):
+    data = shifted(sizes, 60, 1)
+    luck = chance_census(data, n_permutations=30)
+    for seed, row in zip(task_seeds(0, 31)[1:], luck.permuted.to_numpy(), strict=True):
+        shuffled = data.replace(y=permute_labels(data.y, None, seed))
+        counts = search_subsets(shuffled, max_errors=len(data.y)).counts
+        fewest = np.flatnonzero(counts)[0]
+        assert row.tolist() == [fewest, counts[fewest], counts[0] + counts[1]]
+
+
+def test_a_small_chance_census_loads_no_numba():
+    code = (
+        "import sys, msnb; luck = msnb.selection.chance_census(msnb.datasets.noise(30, 100))\n"
+        "print('numba' in sys.modules, luck.permuted.to_numpy().tolist())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    data = datasets.noise(30, 100)
+    search_subsets(data)  # from now on, this process uses the kernels
+    assert printed == f"False {chance_census(data).permuted.to_numpy().tolist()}\n"
 
 
 def test_constant_and_copied_features_are_counted_as_singular(shifted):
