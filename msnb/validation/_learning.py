@@ -64,7 +64,7 @@ def learning_curve(
     """
     data, codes, procedure = prepare(data, [classifier], n_features, ranker, preprocess, n_jobs)
     rng = np.random.default_rng(random_state)
-    designs = _splits_by_size(codes, data.groups, train_sizes, n_splits, rng)
+    designs = _splits_by_size(data.y, data.groups, train_sizes, n_splits, rng)
     splits = [split for design in designs.values() for split in design]
     everything = resample(procedure, data.X, codes, splits, rng, n_jobs)
     by_size = {
@@ -96,17 +96,17 @@ def learning_curve(
 
 
 def _splits_by_size(
-    codes: np.ndarray,
+    y: np.ndarray,
     groups: np.ndarray | None,
     asked: Sequence[int] | None,
     n_splits: int,
     rng: np.random.Generator,
 ) -> dict[int, list[Split]]:
     """Holdout splits, by the number of training subjects that stratifying really leaves them."""
-    subjects = Subjects(codes, groups)
+    subjects = Subjects(y, groups)
     designs = {}
     for size in _sizes(asked, subjects):
-        splits = holdout_splits(codes, groups, n_splits, 1 - size / len(subjects), rng)
+        splits = holdout_splits(y, groups, n_splits, 1 - size / len(subjects), rng)
         trained = [len(np.unique(subjects.of_row[train])) for train, _ in splits]
         designs[round(float(np.mean(trained)))] = splits
     if len(designs) < 4:

@@ -51,3 +51,8 @@ def test_every_sentence_speaks_of_one_curve(shifted):
     assert floors[1] > floors[3] > 0
     assert curve.sentence(floors[3] / 2).endswith(f"floor of {floors[3]:.1%}.")
     assert curve.sentence(0.15).startswith("With 3 features, lda needs about")
+
+
+def test_a_class_that_is_too_small_is_named(shifted):
+    with pytest.raises(msnb.InputError, match="Class 'b' has 4 subject"):
+        learning_curve(shifted((9, 4)))
