@@ -11,11 +11,11 @@ __all__ = [
     "feature_frequency", "for_print", "learning_curve", "new_figure", "p_values", "panel_sizes",
     "peaks", "permutations", "plane", "plane_3d", "protocols", "reference_axis", "regression",
     "reject_curve", "repeatability", "rivals", "robust_classifier", "roc", "roc_curves", "scatter",
-    "score_plot", "signal_test", "spectra", "suspects", "volcano",
+    "score_plot", "shuffles", "signal_test", "spectra", "suspects", "volcano",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
-    from msnb.plots._chance import chance_census, p_values, permutations
+    from msnb.plots._chance import chance_census, p_values, permutations, shuffles
     from msnb.plots._cohort import cohort_scores, cohort_shifts
     from msnb.plots._errors import (
         best_of_each,
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 else:
     # The process that only saves a command's figures needs none of the analyses.
     _NAMES_BY_MODULE = {
-        "_chance": ["chance_census", "p_values", "permutations"],
+        "_chance": ["chance_census", "p_values", "permutations", "shuffles"],
         "_cohort": ["cohort_scores", "cohort_shifts"],
         "_errors": [
             "best_of_each",

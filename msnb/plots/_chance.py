@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
 from msnb.plots._style import ACCENT, GREY, PALETTE, new_figure, side_legend
+from msnb.plots._text import plain
+from msnb.splits import permutation_p_value
 
 if TYPE_CHECKING:
     from msnb.selection import ChanceCensus
@@ -67,6 +70,36 @@ def permutations(test: PermutationTest) -> Figure:
     axes.set(xlabel="Balanced error", ylabel="Permutations", xlim=(-0.01, None))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    side_legend(figure, axes)
+    return figure
+
+
+def shuffles(real: float, shuffled: Mapping[str, ArrayLike], simulated: bool = False) -> Figure:
+    """Draw the error with the real labels among those of several kinds of shuffle.
+
+    Parameters
+    ----------
+    real : float
+        The error with the real labels.
+    shuffled : mapping of str to array
+        Each kind of shuffle, and its errors. The legend gives its p-value.
+    simulated : bool
+        Say so on the figure.
+
+    Returns
+    -------
+    Figure
+    """
+    figure, axes = new_figure(simulated, size=(8, 3.2))
+    edges = np.arange(-0.02, 1.03, 0.04)
+    for colour, (name, errors) in zip([GREY, *PALETTE], shuffled.items(), strict=False):
+        label = f"{plain(name)}: p = {permutation_p_value(np.less_equal(errors, real)):.2g}"
+        counts = np.histogram(errors, edges)[0]
+        axes.stairs(counts, edges, fill=True, color=colour, alpha=0.55, label=label)
+    axes.axvline(real, color=ACCENT, linewidth=2, label="real labels")
+    highest = max(np.max(errors) for errors in [real, *shuffled.values()])
+    axes.set(xlabel="Held-out error", ylabel="Shuffles", xlim=(-0.03, max(0.75, highest + 0.05)))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     side_legend(figure, axes)
     return figure
 

@@ -129,10 +129,12 @@ def roc(result: Comparison, classifier: str | None = None, n_features: int | Non
     figure, axes = new_figure(result.simulated, size=(6, 4))
     for label, curve in result.roc(classifier, n_features).groupby("class", sort=False):
         points = np.vstack([[0, 0], curve[["false_positive_rate", "sensitivity"]]])
-        axes.plot(*points.T, color=class_colours(result)[label], label=plain(label))
+        axes.plot(
+            *points.T, color=class_colours(result)[label], label=f"{plain(label)} as positive"
+        )
     axes.plot([0, 1], [0, 1], ":", color=GREY, label="chance")
     axes.set(xlabel="1 - specificity", ylabel="Sensitivity", aspect="equal")
-    side_legend(figure, axes, "Positive class")
+    side_legend(figure, axes)
     return figure
 
 

@@ -123,8 +123,9 @@ def test_error_bars_are_the_intervals(result):
 
 def test_the_roc_curve_is_the_positive_classs_and_has_its_area(result):
     lines = lines_of(plots.roc(result).axes[0])
-    assert set(lines) == {"b", "chance"}
-    assert np.trapezoid(lines["b"][:, 1], lines["b"][:, 0]) == pytest.approx(result.best.auc, 0.02)
+    assert set(lines) == {"b as positive", "chance"}
+    x, y = lines["b as positive"].T
+    assert np.trapezoid(y, x) == pytest.approx(result.best.auc, 0.02)
 
 
 def test_feature_frequency_bars_are_shares(result):
@@ -150,6 +151,16 @@ def test_every_permutation_is_drawn(data):
     heights = [bar.get_height() for bar in axes.patches]
     assert heights == np.histogram(test.permuted, 20)[0].tolist()
     assert axes.lines[0].get_xdata()[0] == test.observed
+
+
+def test_each_kind_of_shuffle_has_its_counts_and_its_p_value():
+    kinds = {"free": [0.5, 0.5, 0.41], "within": [0.2, 0.1, 0.3]}
+    (axes,) = plots.shuffles(0.2, kinds).axes
+    free, within = axes.patches
+    assert (free.get_label(), within.get_label()) == ("free: p = 0.25", "within: p = 0.75")
+    counts, edges, _ = free.get_data()
+    assert counts[np.searchsorted(edges, [0.2, 0.41, 0.5]) - 1].tolist() == [0, 1, 2]
+    assert axes.lines[0].get_xdata()[0] == 0.2
 
 
 def test_the_census_counts_every_permutation(data):
