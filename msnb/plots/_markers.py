@@ -41,27 +41,36 @@ def volcano(markers: Markers, palette: Mapping[Hashable, str], n_numbered: int =
     about = "Volcano plot of all features"
     figure, axes = new_figure(markers.simulated, size=(5.4, 3.8), about=about)
     table = markers.features
-    # A feature that one class lacks has no fold change, and must not vanish from the plot.
-    if (
-        table.loc[table["fdr"] <= _FDR, "fold_change"].isna().any()
-        or table["fold_change"].isna().all()
-    ):
-        change, quantity = table["effect"], "Difference in standard deviations"
-    else:
-        change, quantity = np.log2(table["fold_change"]), "log2 fold change"
-    height = -np.log10(table["p_value"].clip(lower=1e-300))
     is_found = table["fdr"] <= _FDR
+    # A feature that one class lacks has no true fold change, and must not vanish from the plot.
+    has_no_fold = table["fold_change"].isna() | table["direction"].str.startswith("detected")
+    if has_no_fold[is_found].any() or table["fold_change"].isna().all():
+        change, quantity = table["effect"], "Difference from the other samples, in SDs"
+    else:
+        change, quantity = (
+            np.log2(table["fold_change"]),
+            "log2 of the fold change over the other samples",
+        )
+    height = -np.log10(table["p_value"].clip(lower=1e-300))
     style = {"markeredgewidth": 0, "rasterized": len(table) > _MOST_VECTOR_POINTS}
     axes.plot(
         change[~is_found], height[~is_found], ".", color="#aaaaaa", label="FDR over 5%", **style
     )
     for label, colour in palette.items():
         if (own := is_found & (table["class"] == label)).any():
-            axes.plot(change[own], height[own], ".", color=colour, label=plain(label), **style)
+            axes.plot(
+                change[own],
+                height[own],
+                ".",
+                markersize=9,
+                color=colour,
+                label=plain(label),
+                **style,
+            )
     best = markers.best(n_numbered).index
     _number_points(axes, change[best][is_found], height[best][is_found])
     axes.axvline(0, color=GREY, linewidth=0.5)
-    axes.set(xlabel=f"{quantity} of the class from the rest", ylabel="-log10 of the p-value")
+    axes.set(xlabel=quantity, ylabel="-log10 of the p-value")
     top_legend(figure, axes)
     return figure
 
@@ -115,7 +124,7 @@ def _strips(axes: Axes, values: pd.DataFrame, palette: Mapping[Hashable, str]) -
             axes.plot([place - 0.35, place + 0.35], [np.median(detected)] * 2, color="black")
         gaps.append(len(own) - len(detected))
     axes.set(xlim=(-0.6, len(classes) - 0.4), xticks=[])
-    axes.yaxis.set_major_locator(MaxNLocator(3))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if any(gaps):
         axes.set_xlabel(f"not detected: {', '.join(map(str, gaps))}", size="small")
 

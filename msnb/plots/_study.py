@@ -17,7 +17,7 @@ from msnb.plots._text import feature_labels, plain
 if TYPE_CHECKING:
     from msnb.audit import SignalTest
 
-_MOST_LEVELS = 9
+_MOST_LEVELS = 12
 _MOST_RIVALS = 12
 _USUAL_RSD_LIMIT = 0.3
 
@@ -138,14 +138,14 @@ def rivals(table: pd.DataFrame, simulated: bool = False) -> Figure:
     -------
     Figure
     """
-    table = table.sort_values("association_p", kind="stable").head(_MOST_RIVALS)
+    table = table[table["association_p"].rank(method="first") <= _MOST_RIVALS]
     about = "The held-out AUC before and after allowing for each rival explanation"
     figure, axes = new_figure(simulated, size=(5.8, 1.1 + 0.36 * len(table)), about=about)
     places = np.arange(len(table))
     before, after = table["auc_before"].to_numpy(), table["auc_after"].to_numpy()
     is_lost, is_tested = (table["status"] == "serious").to_numpy(), ~np.isnan(after)
     axes.hlines(places[is_tested], before[is_tested], after[is_tested], color="#bbbbbb", zorder=1)
-    axes.plot(before, places, "o", color=GREY, markerfacecolor="white", label="before")
+    axes.plot(before, places, "o", color=GREY, fillstyle="none", markersize=9, label="before")
     for chosen, style, colour, label in [
         (is_tested & ~is_lost, "o", PALETTE[2], "after: signal remains"),
         (is_tested & is_lost, "X", ACCENT, "after: no signal shown"),
@@ -173,7 +173,8 @@ def _draw_levels(
     is_named = palette is not None or levels.nunique() <= _MOST_LEVELS
     if palette is None:
         distinct = sorted(levels.unique(), key=str)
-        palette = dict(zip(distinct, colours(len(distinct))[::-1], strict=True))
+        # The first two colours stand for the classes in the figure beside this one.
+        palette = dict(zip(distinct, colours(len(distinct) + 2)[2:], strict=True))
     size = np.sqrt(_disk_area(len(scores)))
     for level, colour in palette.items():
         label = plain(f"{level:g}" if isinstance(level, float) else level) if is_named else None

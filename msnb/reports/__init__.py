@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from msnb._lazy import lazy_names
 
 __all__ = [
-    "CommandPage", "Page", "checklist", "checks_table", "copy_notebooks", "keep_two_classes",
+    "CommandPage", "Page", "checklist", "copy_notebooks", "keep_two_classes",
     "open_study", "pairs_table", "preprocessing_named", "principal_components", "reading_options",
     "roles_table", "run_audit", "run_notebooks", "run_validation", "strongest_rival", "study_facts",
     "two_classes", "write_report",
@@ -13,7 +13,6 @@ __all__ = [
 
 if TYPE_CHECKING:
     from msnb.reports._audit_page import (
-        checks_table,
         pairs_table,
         principal_components,
         roles_table,
@@ -32,7 +31,6 @@ else:
     # A notebook needs no papermill, and the command that runs it needs no scikit-learn.
     _NAMES_BY_MODULE = {
         "_audit_page": [
-            "checks_table",
             "pairs_table",
             "principal_components",
             "roles_table",

@@ -99,22 +99,6 @@ def roles_table(data: Dataset) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["column", "role", "chosen"])
 
 
-def checks_table(report: Audit) -> pd.DataFrame:
-    """Every check under its plain title.
-
-    Parameters
-    ----------
-    report : Audit
-        The study's audit.
-
-    Returns
-    -------
-    DataFrame
-        Each `check`, its `status` and its `message`.
-    """
-    return report.checks[["title", "status", "message"]].rename(columns={"title": "check"})
-
-
 def pairs_table(report: Audit) -> pd.DataFrame:
     """Each pair of classes.
 
@@ -186,11 +170,18 @@ def strongest_rival(report: Audit) -> pd.Series | None:
     Returns
     -------
     Series or None
-        By training sample, named after the rival. None if the study has no rival.
+        By sample, named after the rival. None if the study has no rival.
     """
     rivals = report.rivals[report.rivals["rival"].isin(report.rival_values.columns)]
     rivals = rivals.assign(survived=rivals["status"] != "serious")
     if rivals.empty:
         return None
     ranked = rivals.sort_values(["survived", "association_p", "auc_after"], na_position="first")
-    return report.rival_values[ranked["rival"].iloc[0]]
+    tested = report.rival_values[ranked["rival"].iloc[0]]
+    if tested.name not in (recorded := report.raw.covariates):
+        return tested
+    # The file's own column has the user's spelling, and covers the validation samples too.
+    own = recorded[tested.name]
+    if tested.dtype.kind != "f":
+        return own.astype(object)
+    return own.astype(float) if own.dtype.kind in "fiu" else tested

@@ -9,6 +9,8 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 
 from msnb._errors import NotEstimableError
 
+NEEDS_A_STEP = "It needs a step above."
+
 
 def show_tables(shell: InteractiveShell, show: Callable[[pd.DataFrame, str], None]) -> None:
     """Send each table that is displayed to `show`, with its variable's name if it has one."""
@@ -60,7 +62,7 @@ class UndoneCells:
         if result is None or not self.excuses(error := result.error_in_exec):
             return
         result.error_in_exec = None
-        self.explain("It needs a step above." if isinstance(error, NameError) else str(error))
+        self.explain(NEEDS_A_STEP if isinstance(error, NameError) else str(error))
         source = self.shell.transform_cell(result.info.raw_cell)
         for symbol in symtable.symtable(source, "cell", "exec").get_symbols():
             if symbol.is_assigned():

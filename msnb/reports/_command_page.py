@@ -15,6 +15,7 @@ from msnb._dataset import Dataset
 from msnb._results import SIMULATED
 from msnb.parallel import is_live
 from msnb.reports import _drawing
+from msnb.reports._cells import NEEDS_A_STEP
 from msnb.reports._page import Page
 from msnb.reports._tables import NO_FORMULAS, table_html
 
@@ -118,12 +119,49 @@ class CommandPage(Page):
         html = f'<{tag} class="{NO_FORMULAS}">{escape(text)}</{tag}>'
         self._file(f"{name}.txt", f"{text}\n".encode(), html)
 
+    def table(
+        self,
+        table: pd.DataFrame,
+        name: str,
+        caption: str = "",
+        rows: int = 50,
+        shown: pd.DataFrame | None = None,
+    ) -> None:
+        """Show a table under a caption, and have all of it written as CSV.
+
+        Parameters
+        ----------
+        table : DataFrame
+            The table.
+        name : str
+            The file is ``<name>.csv``.
+        caption : str
+            A sentence above it.
+        rows : int
+            How many of its first rows to show; 0 shows nothing.
+        shown : DataFrame, optional
+            The part of it to show, if not its first rows.
+        """
+        if shown is not None:
+            html = self._table_html(shown, caption, len(shown))
+            display({"text/html": html, "text/plain": repr(shown)}, raw=True)
+            rows = 0
+        super().table(table, name, caption, rows)
+
+    def _not_done(self, reason: str) -> None:
+        if reason != NEEDS_A_STEP:  # the reviewer has been told why that step was not done
+            super()._not_done(reason)
+
     def _table_html(self, table: pd.DataFrame, caption: str, rows: int) -> str:
+        sentences = [f"{SIMULATED}."] if self.simulated else []
+        sentences.append(caption)
+        if "class" in table and len(table) > 1 and table["class"].nunique() == 1:
+            label = f"'{table['class'].iloc[0]}'"
+            sentences.append("" if label in caption else f"Each row is about {label}.")
+            table = table.drop(columns="class")
         if rows < len(table):
-            caption = f"{caption} The first {rows} of {len(table):,} rows; its file has them all."
-        if self.simulated:
-            caption = f"{SIMULATED}. {caption}"
-        return _caption_html(caption) + table_html(table.head(rows))
+            sentences.append(f"These are the first {rows} of {len(table):,} rows.")
+        return _caption_html(" ".join(filter(None, sentences))) + table_html(table.head(rows))
 
 
 def _caption_html(caption: str) -> str:
@@ -142,8 +180,7 @@ def _facts_html(facts: Mapping[str, str]) -> str:
 
 
 def _finding_title(finding: Mapping[str, str]) -> str:
-    title = finding.get("title") or finding["check"].replace("-", " ").capitalize()
-    return f"{title.rstrip('.')} ({finding['status']})."
+    return f"{finding['title'].rstrip('.')} ({finding['status']})."
 
 
 def _finding_html(finding: Mapping[str, str]) -> str:

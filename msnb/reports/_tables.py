@@ -11,8 +11,15 @@ NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # the classes that keep Jupyter f
 
 _MOST_COLUMNS_ON_A_PHONE = 3
 _LONGEST_WORD = 14
+_SENTENCE = 60  # letters
 _ABBREVIATIONS = ("auc", "fdr", "qc", "rsd", "ks")
-_HEADINGS = {"p_value": "p", "association_p": "Link to the class (p)", "n_samples": "Samples"}
+_HEADINGS = {
+    "p_value": "p",
+    "association_p": "Link to the class (p)",
+    "n_samples": "Samples",
+    "n_features": "Features",
+    "title": "Check",
+}
 
 
 def table_html(table: pd.DataFrame) -> str:
@@ -27,7 +34,7 @@ def table_html(table: pd.DataFrame) -> str:
             for heading, text in zip(headings, row, strict=True)
         ]
         rows.append(f"<tr>{''.join(cells)}</tr>")
-    has_prose = any(len(text) > 60 for _, texts in columns for text in texts)
+    has_prose = any(len(text) > _SENTENCE for _, texts in columns for text in texts)
     width = "wide" if len(headings) > _MOST_COLUMNS_ON_A_PHONE or has_prose else ""
     return (
         f'<table class="results {width} {NO_FORMULAS}">'
@@ -84,5 +91,7 @@ def _cell(value: object) -> str:
 
 def _breaks(text: str) -> str:
     """Only a long word may be broken across lines: a number must stay whole."""
+    if len(text) > _SENTENCE and " " in text:
+        return ' class="text prose"'
     is_long = any(len(word) > _LONGEST_WORD for word in text.split())
     return ' class="text"' if is_long else ""
