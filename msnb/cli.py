@@ -1,6 +1,7 @@
 """The `msnb` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import atexit
 import gc
 import io
 import math
@@ -56,6 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _set_up_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's way to interrupt
     gc.set_threshold(100_000)  # collecting during imports and drawing costs a tenth of the time
+    atexit.register(gc.freeze)  # and collecting on the way out, a fifth of a second
 
 
 def _audit(**options: Any) -> int:

@@ -40,7 +40,8 @@ def study_facts(report: Audit) -> dict[str, str]:
     Returns
     -------
     dict
-        The study's name, its classes, its range or number of features, and what was left out.
+        The study's name, its classes, its range or number of features, what was left out, and
+        the result on a declared validation set.
     """
     data = report.raw
     sizes = data.class_table()["samples"]
@@ -55,7 +56,21 @@ def study_facts(report: Audit) -> dict[str, str]:
     else:
         span = f"{data.axis.min():.6g} to {data.axis.max():.6g}"
         facts["Range"] = f"{data.axis_label} {span} ({n_features:,} points)"
-    return facts | {"Left out": "; ".join(_left_out(data)) or "nothing"}
+    facts["Left out"] = "; ".join(_left_out(data)) or "nothing"
+    if not data.is_training.all():
+        facts["Validation"] = _validation_result(report)
+    return facts
+
+
+def _validation_result(report: Audit) -> str:
+    _, answers = report.validation()
+    is_right = (answers["class"] == answers["true_class"]).groupby(answers["true_class"])
+    shares = is_right.mean()
+    text = f"{is_right.sum().sum()} of {len(answers)} right"
+    if report.raw.positive is None or len(shares) < 2:
+        return text
+    specificity, sensitivity = (shares[label] for label in report.raw.classes)
+    return f"{text}; sensitivity {sensitivity:.0%}, specificity {specificity:.0%}"
 
 
 def _left_out(data: Dataset) -> list[str]:

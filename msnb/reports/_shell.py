@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pickle
+import signal
 import sys
 import threading
 from base64 import b64encode
@@ -104,6 +105,7 @@ class BatchShell(InteractiveShell):
 def serve() -> None:
     """Answer the requests of a `Kernel` until it hangs up."""
     pipes = _Pipes()
+    signal.signal(signal.SIGINT, lambda *_: None)  # the command gets it too, and ends this process
     os.environ.setdefault("MPLBACKEND", f"module://{_INLINE}")
     sys.stdout, sys.stderr = _Stream(pipes, "stdout"), _Stream(pipes, "stderr")
     gc.set_threshold(100_000)  # collecting during imports and drawing costs a tenth of the time

@@ -29,6 +29,10 @@ from msnb.reports._records import (
 )
 
 _NOTEBOOKS = {"audit": "12_audit_your_study", "validation": "14_second_cohort"}
+_FOR_DRAWING = (
+    "pandas", "msnb.plots._print", "matplotlib.backends.backend_svg",
+    "matplotlib.backends.backend_pdf", "msnb.reports._html",
+)  # fmt: skip
 _NAMING_THE_STUDY = ("dataset", "metadata", "model", "sheet")
 
 
@@ -96,7 +100,7 @@ def _run(command: str, given: Json, out: str | Path, overwrite: bool, print_verd
     notebook = _without_lessons(path, given)
     with Kernel() as kernel, Progress(len(notebook["cells"]) + 1) as progress:
         kernel.begin_notebook(draws_elsewhere=True)
-        progress.begin("Reading the study")
+        progress.begin("Reading and testing the study")
         folder = _output_folder(command, given, out, overwrite)
         folder.check(["index.html", f"{command}.ipynb", *_notebooks.files_named_in(notebook)])
         run = _Run(notebook, kernel, progress, print_verdict)
@@ -189,7 +193,7 @@ class _Run:
 
     def _load_libraries(self) -> None:
         """What drawing and the page need, while the kernel is busy with the verdict."""
-        for name in ("pandas", "msnb.plots._print", "msnb.reports._html"):
+        for name in _FOR_DRAWING:
             if not self._failed.is_set():
                 import_module(name)
 

@@ -9,7 +9,7 @@ from msnb._output import has_row_names
 
 NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # the classes that keep Jupyter from typesetting $
 
-_MOST_COLUMNS_ON_A_PHONE = 3
+_LETTERS_ON_A_PHONE = 42
 _LONGEST_WORD = 14
 _SENTENCE = 60  # letters
 _ABBREVIATIONS = ("auc", "fdr", "qc", "rsd", "ks")
@@ -34,8 +34,8 @@ def table_html(table: pd.DataFrame) -> str:
             for heading, text in zip(headings, row, strict=True)
         ]
         rows.append(f"<tr>{''.join(cells)}</tr>")
-    has_prose = any(len(text) > _SENTENCE for _, texts in columns for text in texts)
-    width = "wide" if len(headings) > _MOST_COLUMNS_ON_A_PHONE or has_prose else ""
+    letters = sum(_least_letters([heading, *texts]) for heading, texts in columns)
+    width = "wide" if letters > _LETTERS_ON_A_PHONE else ""
     return (
         f'<table class="results {width} {NO_FORMULAS}">'
         f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
@@ -72,8 +72,7 @@ def _estimate(value: float, low: float, high: float) -> str:
     if np.isnan(value):
         return ""
     # A predictive value of 0.998 must not read as certain.
-    is_extreme = 0 < value < 0.05 or 0.995 <= value < 1
-    form = "z.3f" if is_extreme else "z.2f"
+    form = "z.3f" if high - low < 0.05 else "z.2f"
     if np.isnan(low + high):
         return f"{value:{form}}"
     return f"{value:{form}} ({low:{form}} to {high:{form}})"
@@ -87,6 +86,14 @@ def _cell(value: object) -> str:
     if not isinstance(value, float | np.floating):
         return str(value)
     return f"{value:.3g}" if abs(value) < 100 else f"{value:.6g}"
+
+
+def _least_letters(texts: list[str]) -> int:
+    """About how wide a column must be to be read with ease, with its margins."""
+    if any(len(text) > _SENTENCE for text in texts):
+        return _SENTENCE // 2
+    longest_word = max(len(word) for text in texts for word in ["", *text.split()])
+    return min(longest_word, _LONGEST_WORD) + 2
 
 
 def _breaks(text: str) -> str:
