@@ -66,7 +66,8 @@ def best_cuts(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.nda
     cuts = np.full(len(first), -np.inf if first.shape[1] < second.shape[1] else np.inf)
     # Values that differ by rounding alone are tied, and no cut parts them.
     spans = np.maximum(first[:, -1], second[:, -1]) - np.minimum(first[:, 0], second[:, 0])
-    _improve_cuts(errors, cuts, first, second, 1e-10 * spans)
+    improve = _improve_cuts_plainly if len(first) == 1 else _improve_cuts  # one row needs no numba
+    improve(errors, cuts, first, second, 1e-10 * spans)
     return errors, cuts, second[:, 0] - first[:, -1]
 
 
@@ -109,6 +110,21 @@ def _plane_normals(coordinates: np.ndarray, is_second: np.ndarray) -> np.ndarray
     normals = np.vstack([axis, -axis, fitted / scale, nearby / scale])
     lengths = np.linalg.norm(normals, axis=1)
     return normals[lengths > 0] / lengths[lengths > 0, None]
+
+
+def _improve_cuts_plainly(
+    errors: np.ndarray, cuts: np.ndarray, first: np.ndarray, second: np.ndarray, ties: np.ndarray
+) -> None:
+    """Try a cut just above each first-class value. `_improve_cuts` does the same with jumps."""
+    for row, (lower, upper) in enumerate(zip(first, second, strict=True)):
+        below = upper.searchsorted(lower + ties[row], side="right")
+        places = np.flatnonzero(below < len(upper))
+        wrong = len(lower) - 1 - places + below[places]
+        gaps = upper[below[places]] - lower[places]
+        if len(places) and wrong.min() <= errors[row]:
+            best = np.lexsort([-gaps, wrong])[0]
+            errors[row] = wrong[best]
+            cuts[row] = lower[places[best]] + gaps[best] / 2
 
 
 @kernel

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -16,6 +19,13 @@ def test_best_cuts_equal_brute_force(seed):
     for a, b, fewest, cut in zip(first, second, errors, cuts, strict=True):
         wrong = [(a > level).sum() + (b <= level).sum() for level in [cut, -np.inf, *a, *b]]
         assert fewest == wrong[0] == min(wrong)
+        assert best_cuts(a[None], b[None])[:2] == (fewest, cut)
+
+
+def test_a_view_from_given_references_loads_no_numba():
+    view = "msnb.rdp.project(msnb.datasets.noise(), ['S1', 'S2'])"
+    code = f"import sys, msnb; {view}; assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("metric", rdp.METRICS)

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 # What a user typed in each parameters cell. Those that decide the study must reach papermill.
 EDITS = {
     "05": {},
-    "06": {"dataset": "leukemia", "random_state": 3},
+    "06": {"dataset": "iris", "random_state": 3},
     "07": {"axis_range": [200, 500], "random_state": 4},
     "08": {"n_partitions": 2, "random_state": 5},
 }
