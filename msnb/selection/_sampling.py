@@ -1,6 +1,6 @@
 """Subsets by number, so that distinct random ones need no memory of those already drawn."""
 
-from math import comb
+from math import comb, exp, lgamma
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,23 +44,29 @@ def _shuffled(ranks: NDArray[np.uint64], total: int, seed: int) -> NDArray[np.ui
 
 def _unrank(ranks: Integers, p: int, size: int) -> Integers:
     """The combinatorial number system: a rank is a sum of binomials of the falling positions."""
-    binomials = [np.ones(p, dtype=np.int64)]
+    binomials = [np.ones(p + 1, dtype=np.int64)]
     for _ in range(size):
         sums = np.cumsum(np.append(0, binomials[-1][:-1]))
         sums[np.logical_or.accumulate(sums >= _MOST_NUMBERED)] = _MOST_NUMBERED  # and overflows
         binomials.append(sums)
-    subsets = np.empty((len(ranks), size), np.int32)
-    for place, row in enumerate(binomials[:0:-1]):
-        subsets[:, place] = row.searchsorted(ranks, side="right") - 1
-        ranks = ranks - row[subsets[:, place]]
-    return subsets
+    places = []
+    for k in range(size, 0, -1):
+        # comb(m, k) is a little under (m - (k - 1) / 2)^k / k!, so this guess is never too high.
+        guess = ranks ** (1 / k) * exp(lgamma(k + 1) / k) + (k - 1) / 2
+        positions = (guess * (1 - 1e-12)).astype(int)
+        while (is_short := binomials[k][positions + 1] <= ranks).any():
+            positions += is_short
+        ranks = ranks - binomials[k][positions]
+        places.append(positions)
+    return np.stack(places, axis=1, dtype=np.int32)
 
 
 def _draw(p: int, size: int, count: int, rng: np.random.Generator) -> Integers:
     """Floyd's algorithm, for many subsets at once."""
-    subsets = np.empty((count, size), np.int32)
-    for place, highest in enumerate(range(p - size, p)):
+    places: list[Integers] = []
+    for highest in range(p - size, p):
         picks = rng.integers(highest + 1, size=count)
-        is_taken = (subsets[:, :place] == picks[:, None]).any(axis=1)
-        subsets[:, place] = np.where(is_taken, highest, picks)
-    return subsets
+        for earlier in places:
+            picks[picks == earlier] = highest
+        places.append(picks)
+    return np.stack(places, axis=1, dtype=np.int32)

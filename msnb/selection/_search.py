@@ -13,6 +13,7 @@ from msnb.parallel import announce, blocks, count_threads, run_tasks, stop_if_ab
 from msnb.selection._loo import SINGULAR, ScaledFeatures, score_quickly
 from msnb.selection._sampling import subsets_at
 from msnb.selection._screen import NO_HEAD, Tiles, survivors
+from msnb.selection._sift import Sieve
 
 Task = TypeVar("Task")
 
@@ -21,6 +22,7 @@ _SCREENED_PAIRS, _SCREENED_TRIPLES, _SCORED = 2e9, 1e10, 1e8
 _MIDDLES = 128  # middle features whose correlations are computed together
 _MOST_HEADS = 512
 _MOST_UNSCREENED = 10**9
+_FEWEST_SIFTED = 100_000  # subsets; fewer are not worth loading two more kernels
 _TRIAL = 2  # seconds of work before the rest is forecast
 
 
@@ -107,7 +109,8 @@ def search(
     step = max(1000, int(_SCORED / n / size))
     starts = range(0, tally.n_subsets, step)
     tasks = (slice(start, min(start + step, starts.stop)) for start in starts)
-    shared = features, size, None if is_exhaustive else seed
+    sieve = Sieve(features) if size > 1 and tally.n_subsets > _FEWEST_SIFTED else None
+    shared = features, sieve, size, None if is_exhaustive else seed
     return _run(_score_numbered, tasks, len(starts), shared, tally, n_jobs)
 
 
@@ -235,11 +238,17 @@ def _screen_and_score(
 
 
 def _score_numbered(
-    task: tuple[slice, Tally], features: ScaledFeatures, size: int, seed: int | None
+    task: tuple[slice, Tally],
+    features: ScaledFeatures,
+    sieve: Sieve | None,
+    size: int,
+    seed: int | None,
 ) -> Tally:
     numbers, tally = task
     subsets = subsets_at(len(features.gaps), size, numbers, seed)
     for part in np.split(subsets, [2 * tally.keep + 1000, 20 * tally.keep + 10_000]):
+        if sieve is not None and len(part):
+            part = sieve.survivors(part, tally.budget())
         if len(part):
             tally.score(features, part)  # the first parts lower the bar for the rest
     return tally
