@@ -11,7 +11,7 @@ from msnb.io._names import role_of
 
 _FEW = 15  # so many columns can stand beside a block; more are part of it
 _SMALLEST_FAMILY = 4  # columns named alike, as m1 to m4, that make a block
-_LARGE_FAMILY = 12  # beside so many, another name is enough to stand apart
+_LARGE_FAMILY = 12  # beside so many, another name can be enough to stand apart
 _LARGE_TABLE = 50  # so many columns of numbers are a block whatever they are called
 
 _PERSON = (
@@ -23,6 +23,7 @@ _PERSON = (
     r"|[sd]bp|systolic|diastolic|heart rate|fasting|years?|months?"
 )
 _DESIGN = r"time|time ?point|visit|week|hours?|dose|dilution|rep|replicate|passage|storage|rin|pmi"
+# These are also metabolites and genes, so they only show that a whole table is clinical.
 _ASSAYS = (
     r"glucose|insulin|cholesterol|chol|[hl]dl|triglycerides?|albumin|bilirubin|creatinine|urea"
     r"|crp|esr|psa|cea|afp|ca ?(125|19 9)|hb ?a ?1c|ha?emoglobin|platelets?|[wr]bc|alt|ast|alp"
@@ -33,11 +34,12 @@ _IS_PERSON = re.compile(
     rf"(age( at .*)?|sex|gender|bmi|weight|height|stage|grade|smoker|smoking|mmse){_UNIT}"
 )
 _IS_TECHNICAL = re.compile(r"(site|cent(re|er)|cohort|hospital|operator|day)( (id|no|number))?")
-_SAYS_PERSON = re.compile(rf"\b({_PERSON})\b")
+_SAYS_COVARIATE = re.compile(rf"\b({_PERSON}|{_DESIGN})\b")
 _SAYS_DESIGN = re.compile(rf"\b({_DESIGN})\b")
 _SAYS_CLINICAL = re.compile(rf"\b({_PERSON}|{_ASSAYS})\b")
 _SAYS_IDENTIFIER = re.compile(r"\b(u?id|idx|index|nr|number|barcode|accession|mrn|record)$")
 _MARKED = re.compile(r"^[_#*@$]|[\[(][^\])]*(/[mdµμu]?l|mmhg|years|kg)[\])]$", re.IGNORECASE)
+_VARYING_PART = re.compile(r"-?\d[\d.,]*(?:e[-+]?\d+)?|(?<=^[a-z])[A-Z]$")
 
 
 def find_measurements(
@@ -45,59 +47,80 @@ def find_measurements(
 ) -> np.ndarray:
     """Which of the `numeric` columns are measurements.
 
+    A column stands apart by its heading, its place or its kind of value. Beyond the usual words,
+    a heading counts only near an edge or over unlike values: 'KIT' and 'Rack1' are also genes.
     `values` has samples in rows. `is_other` marks columns of text, or with a declared role.
     """
     family = _largest_family(headings, numeric)
-    others = np.flatnonzero(numeric & ~family)
-    if not len(others):
+    others = np.flatnonzero(numeric & ~family).tolist()
+    if not others:
         return numeric
-    said = {index: words(headings[index]) for index in others.tolist()}
     some = values[:: max(1, len(values) // 40)]
     whole = ~(np.floor(some) < some).any(axis=0)
     varies = np.fmax.reduce(some, axis=0) > np.fmin.reduce(some, axis=0)
-    # Whole numbers among fractions are another kind of value.
     unlike = whole & varies & (whole[numeric].mean() < 0.5) & (len(values) >= 6)
     doubtful = unlike | _near_an_edge(numeric)
+    said = {index: words(headings[index]) for index in others}
 
     measured = numeric.copy()
-    for index in said:
+    for index in others:
         if doubtful[index] or role_of(headings[index]) or _IS_TECHNICAL.fullmatch(said[index]):
             measured[index] = not _is_bookkeeping(headings[index], values[:, index])
     if not _has_block(measured, family, whole, said):
         return measured
 
-    marked = [index for index in said if _MARKED.search(headings[index])]
+    marked = [index for index in others if _MARKED.search(headings[index])]
     if len(marked) <= min(2 * _FEW, numeric.sum() / 4):
         measured[marked] = False
     for index, heading in said.items():
-        if _IS_PERSON.fullmatch(heading) or (doubtful[index] and _is_clinical(heading, said)):
+        if _IS_PERSON.fullmatch(heading) or (doubtful[index] and _is_covariate(heading, said)):
             measured[index] = False
-    if family.sum() >= _LARGE_FAMILY and (measured & ~family).sum() <= _FEW:
-        return measured & (family | (_between(family) & ~unlike))
+    strangers = _strangers(headings, family, measured & ~family)
+    measured &= ~(strangers & (unlike | ~_between(family)))
     fences = is_other | (numeric & ~measured)
     return _without_outskirts(measured, family, unlike & (whole[numeric].mean() < 0.2), fences)
 
 
 def describes_subject(heading: str) -> bool:
     """Whether a heading speaks of the person or the design, as age and dose do."""
-    return bool(_SAYS_PERSON.search(words(heading)) or _SAYS_DESIGN.search(words(heading)))
+    return _SAYS_COVARIATE.search(words(heading)) is not None
 
 
-def has_few_levels(column: np.ndarray) -> bool:
+def _has_few_levels(known: np.ndarray) -> bool:
     """Whether numbers repeat as the codes of groups do."""
-    known = column[~np.isnan(column)]
     return len(np.unique(known)) <= max(2, min(len(known) / 2, 50))
 
 
 def _largest_family(headings: Sequence[str], numeric: np.ndarray) -> np.ndarray:
     """The columns named on one pattern (m1, m2; gA, gB; 400.5, 401), if most of them are."""
-    patterns = [re.sub(r"-?\d[\d.,]*(e[-+]?\d+)?|(?<=^[a-z])[A-Z]$", "#", h) for h in headings]
+    patterns = [_VARYING_PART.sub("#", heading) for heading in headings]
     counts = Counter(pattern for pattern, ok in zip(patterns, numeric, strict=True) if ok)
     commonest, size = counts.most_common(1)[0] if counts else ("", 0)
     if size < max(_SMALLEST_FAMILY, numeric.sum() / 2) or "#" not in commonest:
         return np.zeros_like(numeric)
     shared = {commonest} | {pattern for pattern in counts if counts[pattern] >= _LARGE_FAMILY}
     return numeric & np.array([pattern in shared for pattern in patterns])
+
+
+def _strangers(headings: Sequence[str], family: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which other columns stand apart by name alone, as PISA does from M1 to M69.
+
+    The family must be plainly one: positions, a series, or nearly the whole of a large table.
+    IL2 to IL23 are none of those, and TNF belongs with them.
+    """
+    size, strangers = int(family.sum()), np.zeros_like(others)
+    if size < _LARGE_FAMILY or not 0 < others.sum() <= _FEW:
+        return strangers
+    members = [headings[index] for index in np.flatnonzero(family)[:1000]]
+    numbers = {int(digits) for name in members for digits in re.findall(r"\d{1,9}", name)[-1:]}
+    is_series = bool(numbers) and len(numbers) >= 0.9 * (max(numbers) - min(numbers) + 1)
+    is_positions = _VARYING_PART.fullmatch(members[0]) is not None
+    if is_positions or is_series or size >= max(_LARGE_TABLE, 20 * others.sum()):
+        beginnings = {name[:3] for name in members}
+        for index in np.flatnonzero(others).tolist():
+            is_accession = re.search(r"\d{4}|^[A-Z]\d[A-Z\d]{4}", headings[index]) is not None
+            strangers[index] = headings[index][:3] not in beginnings and not is_accession
+    return strangers
 
 
 def _near_an_edge(numeric: np.ndarray) -> np.ndarray:
@@ -112,21 +135,21 @@ def _between(mask: np.ndarray) -> np.ndarray:
 
 def _is_bookkeeping(heading: str, column: np.ndarray) -> bool:
     """Whether heading and values agree on a label, a name, a technical or a design column."""
-    known, said, role = column[~np.isnan(column)], words(heading), role_of(heading)
+    known, said, role = column[np.isfinite(column)], words(heading), role_of(heading)
     whole = bool((np.floor(known) == known).all())
     if whole and len(known) >= 8 and (np.diff(np.sort(known)) == 1).all():
         return True  # a running number
     if role == "label":  # 'Y' may be yttrium
-        return has_few_levels(column)
+        return _has_few_levels(known)
     if said == "no":  # or nitric oxide
         return whole and bool((np.diff(known) > 0).all())
-    if role is not None:
+    if role is not None or _IS_TECHNICAL.fullmatch(said):
         return True
-    if is_technical(heading):  # 'KIT' is also a gene
-        return has_few_levels(column) or " " in said or bool(_IS_TECHNICAL.fullmatch(said))
+    if is_technical(heading):
+        return _has_few_levels(known) or sum(map(str.isalpha, said.split())) > 1
     if _SAYS_IDENTIFIER.search(said):
         return whole and len(np.unique(known)) == len(known)
-    return bool(_SAYS_DESIGN.search(said)) and has_few_levels(column)
+    return bool(_SAYS_DESIGN.search(said)) and _has_few_levels(known)
 
 
 def _has_block(
@@ -142,9 +165,9 @@ def _has_block(
     return bool(alike >= max(10, 0.9 * rest.sum()) and len(clinical) < measured.sum() / 3)
 
 
-def _is_clinical(heading: str, said: dict[int, str]) -> bool:
+def _is_covariate(heading: str, said: dict[int, str]) -> bool:
     """Whether a heading has a clinical word, which the block's own headings do not share."""
-    found = _SAYS_PERSON.search(heading) or _SAYS_DESIGN.search(heading)
+    found = _SAYS_COVARIATE.search(heading)
     return found is not None and sum(found[0] in other.split() for other in said.values()) <= 4
 
 

@@ -16,7 +16,7 @@ from msnb.io._stacking import on_one_axis
 from msnb.io._text_spectrum import NoPointsError
 from msnb.parallel import run_tasks
 
-_PAPERWORK = re.compile(r"read ?me|licen[cs]e|notes?$|changelog|manifest|(md5|sha\d+)sums?", re.I)
+PAPERWORK = re.compile(r"read ?me|licen[cs]e|notes?$|changelog|manifest|(md5|sha\d+)sums?", re.I)
 
 
 def read_folder(name: str, files: list[File], options: Options) -> Measurements:
@@ -92,7 +92,7 @@ def _sort_out(files: list[File], options: Options) -> tuple[list[File], list[str
     for file in files:
         if file.path.name == sheet or (file.path.name != "fid" and bruker & set(file.path.parents)):
             continue
-        if is_spectrum_file(file) and not _PAPERWORK.match(file.stem.name):
+        if is_spectrum_file(file) and not PAPERWORK.match(file.stem.name):
             wanted.append(file)
         else:
             ignored.append(str(file.path))

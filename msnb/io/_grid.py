@@ -1,21 +1,17 @@
-"""Delimited text and Excel sheets as rows of cells, and cells as numbers."""
+"""Rows of cells as text, and where among them the table is."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from io import BytesIO
+from operator import itemgetter
 
 import numpy as np
-from python_calamine import CalamineWorkbook
 
-from msnb._errors import InputError, check_choice
-from msnb.io._files import File, check_values, open_zip, reading
+from msnb._errors import InputError
+from msnb.io._names import is_number, role_of
 
-EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-NUMBER = r"[-+−]?(?:\d+(?:[.,]\d+)?|\.\d+|\d+\.)(?:[eE][-+−]?\d+)?"
-_GAP = "\x1f"  # joins a row's cells: one string a row takes an eighth of the memory of a list
-_MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "nd", "n.d.", "-", ".", "?"}
+GAP = "\x1f"  # joins a row's cells: one string a row takes an eighth of the memory of a list
+_MOST_HEADER_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -25,179 +21,186 @@ class Grid:
     name: str
     rows: list[str]
     lines: list[int]
-    separator: str = ""
+    separator: str = ""  # none in a workbook
     notes: tuple[str, ...] = ()
+    others: tuple["Grid", ...] = ()  # a workbook's other sheets
+
+    @classmethod
+    def of(cls, name: str, numbered_rows: Iterable[tuple[int, str]], separator: str = "") -> "Grid":
+        """The grid of those rows that hold anything."""
+        rows, lines = [], []
+        for line, row in numbered_rows:
+            if row and not row.isspace():
+                rows.append(row)
+                lines.append(line)
+        return cls(name, rows, lines, separator)
+
+    @property
+    def width(self) -> int:
+        return self.rows[0].count(GAP) + 1
 
     def row(self, index: int) -> list[str]:
-        return [cell.strip() for cell in self.rows[index].split(_GAP)]
+        return [cell.strip() for cell in self.rows[index].split(GAP)]
 
     def column(self, index: int) -> list[str]:
-        heads = (row.split(_GAP, index + 1) for row in self.rows)
-        return [cells[index].strip() if index < len(cells) else "" for cells in heads]
+        return self.columns([index])[0]
 
-    def part(self, rows: Iterable[int]) -> "Grid":
-        kept = list(rows)
+    def columns(self, indices: Sequence[int]) -> list[list[str]]:
+        """The cells of several columns, in one pass over the rows."""
+        if not len(indices):
+            return []
+        picked = (row.split(GAP) for row in self.take_columns(indices).rows)
+        return [list(map(str.strip, column)) for column in zip(*picked, strict=True)]
+
+    def take_rows(self, indices: Iterable[int]) -> "Grid":
+        kept = list(indices)
         return replace(self, rows=[self.rows[i] for i in kept], lines=[self.lines[i] for i in kept])
 
+    def take_columns(self, indices: Sequence[int]) -> "Grid":
+        needed = max(indices) + 1
+        pick, rows = itemgetter(*indices), []
+        for row in self.rows:
+            cells = row.split(GAP, needed)
+            if len(cells) < needed:
+                cells += [""] * (needed - len(cells))
+            rows.append(GAP.join(pick(cells)) if len(indices) > 1 else cells[indices[0]])
+        return replace(self, rows=rows)
+
+    def some_rows(self, count: int) -> "Grid":
+        """The first rows, and about as many more from all the way down."""
+        total = len(self.rows)
+        spread = range(0, total, max(1, total // count))
+        return self.take_rows(sorted({*range(min(count, total)), *spread}))
+
     def is_one_spectrum(self) -> bool:
-        last = [list(filter(None, self.row(i))) for i in range(len(self.rows))[-3:]]
-        return all(len(row) == 2 and all(re.fullmatch(NUMBER, c) for c in row) for row in last)
+        """Whether the middle of the file is pairs of numbers."""
+        middle = len(self.rows) // 2
+        rows = [list(filter(None, self.row(i))) for i in range(len(self.rows))[middle : middle + 3]]
+        pairs = [len(row) == 2 and all(map(is_number, row)) for row in rows]
+        return 2 * sum(pairs) > len(pairs)
 
-    def from_header(self) -> "Grid":
-        """The table itself: titles above it and remarks within it are left out."""
-        filled = [sum(map(bool, self.row(i))) for i in range(min(len(self.rows), 200))]
-        width = np.percentile(filled, 75, method="higher")
-        if width < 2 or len(self.rows) < 2:
-            raise InputError(
-                f"'{self.name}' holds no table. It needs a header and rows of two or more cells."
-            )
-        header = next(
-            i
-            for i, count in enumerate(filled)
-            if count > max(1, width / 2) and (count >= width - 1 or self.rows[i][0] != "#")
+
+def find_table(grid: Grid) -> Grid:
+    """The table itself, header first: titles above it and remarks within it are left out."""
+    spread = range(0, len(grid.rows), max(1, len(grid.rows) // 12))
+    filled = [_n_filled(grid.rows[index]) for index in spread]
+    width = int(np.percentile(filled, 75, method="higher"))
+    if width < 2 or len(grid.rows) < 2:
+        raise InputError(
+            f"'{grid.name}' holds no table. It needs a header and rows of two or more cells."
         )
-        body = [i for i in range(header + 1, len(self.rows)) if not self._is_remark(i)]
-        if not body:
-            raise InputError(f"'{self.name}' has a header and no rows under it. Export it again.")
-        table = self.part([header, *body])
-        while all(row.startswith(_GAP) for row in table.rows):  # it began in a later column
-            table.rows[:] = [row[1:] for row in table.rows]
-        table._square()
-        return table
-
-    def numbers(self, decimal: str | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's value, and whether it is text: neither a number nor a missing value."""
-        shape = len(self.rows), self.rows[0].count(_GAP) + 1
-        check_values(self.name, *shape)
-        values, is_text = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
-        swaps = self._number_swaps(decimal)
-        for index, row in enumerate(self.rows):
-            for old, new in swaps:
-                row = row.replace(old, new)
-            cells = row.split(_GAP)[: shape[1]]
-            parsed: list[float] = []
-            remaining = map(float, cells)
-            while len(parsed) < len(cells):
-                try:
-                    parsed.extend(remaining)
-                except ValueError:
-                    is_text[index, len(parsed)] = cells[len(parsed)].strip().lower() not in _MISSING
-                    parsed.append(np.nan)
-            values[index, : len(parsed)] = parsed
-        return values, is_text
-
-    def _is_remark(self, index: int) -> bool:
-        row = self.rows[index]
-        is_comment = row.startswith("#") and row.count(_GAP) < self.rows[index - 1].count(_GAP) / 2
-        return is_comment or not row.strip("-=_ " + _GAP)
-
-    def _square(self) -> None:
-        lengths = [row.rstrip(_GAP + " ").count(_GAP) for row in self.rows]
-        if self.rows[0].count(_GAP) + 1 == min(lengths[1:]) == max(lengths):
-            self.rows[0] = _GAP + self.rows[0]  # R writes no heading over the row names
-            return
-        needed, allowed = lengths[0], self.rows[0].count(_GAP)
-        for row, length, line in zip(self.rows, lengths, self.lines, strict=True):
-            if length > allowed or (0 < row.count(_GAP) < needed):
-                raise InputError(
-                    f"'{self.name}' line {line} has {length + 1} cells and the header has "
-                    f"{needed + 1}. The file is cut short or a cell holds the separator: "
-                    "mend that line, or export the file again."
-                )
-
-    def _number_swaps(self, decimal: str | None) -> list[tuple[str, str]]:
-        # Python would read the name 1_2 as twelve. Unbreakable spaces mark thousands.
-        swaps = [("_", "x"), ("−", "-"), ("\xa0", ""), ("\u202f", "")]
-        with_commas = [row for row in self.rows if "," in row]
-
-        def first(pattern: str, rows: list[str] = with_commas) -> str | None:
-            cell = re.compile(rf"(?:^|{_GAP}) *[-+−]?({pattern})(?:[eE][-+]?\d+)? *(?:{_GAP}|$)")
-            sample = rows[:: max(1, len(rows) // 200)]
-            return next((m[1] for row in sample if (m := cell.search(row[:100_000]))), None)
-
-        if decimal == "," or (decimal is None and first(r"\d{1,3}(?:\.\d{3})+,\d+")):
-            return [*swaps, (".", ""), (",", ".")]
-        if decimal == "." or first(r"\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:,\d{3}){2,}"):
-            return [*swaps, (",", "")]
-        if self.separator == ";" or first(r"\d+,(?:\d{1,2}|\d{4,})|(?:0|\d{4,}),\d+"):
-            return [*swaps, (",", ".")]
-        if unclear := first(r"\d{1,3},\d{3}"):
-            raise InputError(
-                f"In '{self.name}', the comma in '{unclear}' could mark decimals or thousands. "
-                "Name the decimal mark with decimal=',' or decimal='.' (--decimal)."
-            )
-        return swaps
+    first = next((i for i in range(len(grid.rows)) if _could_be_header(grid, i, width)), 0)
+    body = [i for i in range(first + 1, len(grid.rows)) if not _is_remark(grid, i)]
+    if not body:
+        raise InputError(f"'{grid.name}' has a header and no rows under it. Export it again.")
+    table = grid.take_rows([first, *body])
+    if table.rows[0].startswith(GAP):  # it may begin in a later column
+        margin = min(len(row) - len(row.lstrip(GAP)) for row in table.rows)
+        if margin:
+            table = replace(table, rows=[row[margin:] for row in table.rows])
+    table = _header_first(table, grid.take_rows(range(first)))
+    return _squared(table)
 
 
-def read_grid(file: File, sheet: str | None = None) -> Grid:
-    name = str(file.path)
-    if file.suffix in EXCEL:
-        with reading(name, "workbook"):
-            cells, notes = _largest_sheet(file, sheet)
-        return replace(_grid(name, enumerate(cells, 1)), notes=notes)
-    lines = file.text().splitlines(keepends=True)
-    if lines and re.fullmatch(r'"?sep=.?"?\s*', lines[0], re.IGNORECASE):  # Excel's own hint
-        lines[0] = ""
-    return split_lines(name, lines)
+def _n_filled(row: str) -> int:
+    cells = row.split(GAP)
+    return len(cells) - cells.count("") - cells.count(" ")
 
 
-def split_lines(name: str, lines: list[str]) -> Grid:
-    separator = find_separator(lines)
-    with reading(name, "table"):
-        return replace(_grid(name, _split(lines, separator)), separator=separator)
+def _could_be_header(grid: Grid, index: int, width: int) -> bool:
+    filled = _n_filled(grid.rows[index])
+    if filled >= max(2, width - 1):
+        return True
+    if grid.rows[index].startswith("#") or filled <= max(1, width / 2):
+        return False
+    # A title with a few separators in it gives way to a fuller row of text.
+    below = grid.row(min(index + 1, len(grid.rows) - 1))
+    return _n_filled(GAP.join(below)) < width or any(map(is_number, below))
 
 
-def find_separator(lines: list[str]) -> str:
-    """The separator that cuts the most numbers out of a sample of the lines."""
-    sample = [line[:4000] for line in lines[:: max(1, len(lines) // 12)] if line.strip()]
-
-    def merit(separator: str) -> tuple[int, bool, float]:
-        rows = [line.split(separator.strip(" ") or None) for line in sample]
-        cells = [cell.strip().strip('"') for row in rows if len(row) > 1 for cell in row]
-        found = sum(bool(re.fullmatch(NUMBER, cell)) for cell in cells)
-        return found, 2 * sum(len(row) > 1 for row in rows) > len(rows), found / max(len(cells), 1)
-
-    best = max("\t;,|", key=merit)
-    # Spaces also stand inside names, so they separate only where nothing else does so well.
-    if merit(best)[1] and not any(re.fullmatch(rf"\s*{NUMBER}( +{NUMBER})+\s*", x) for x in sample):
-        return best
-    return max(best + " ", key=merit)
+def _is_remark(grid: Grid, index: int) -> bool:
+    row = grid.rows[index]
+    if row.startswith("#"):
+        return _n_filled(row) < max(2, _n_filled(grid.rows[index - 1]) / 2)
+    return not row.lstrip("-=_ " + GAP)
 
 
-def _split(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    def consumed() -> Iterator[str]:
-        for index, line in enumerate(lines):
-            lines[index] = ""  # a large file is held once, not twice
-            yield line.strip() if separator == " " else line
+def _header_first(table: Grid, above: Grid) -> Grid:
+    """Deal with rows that stand over the headings.
 
-    reader = csv.reader(consumed(), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
-
-
-def _grid(name: str, numbered: Iterable[tuple[int, list[str]]]) -> Grid:
-    rows, lines = [], []
-    for line, cells in numbered:
-        if (row := _GAP.join(cells)).strip():
-            rows.append(row)
-            lines.append(line)
-    if not rows:
-        raise InputError(f"'{name}' is empty. Export it again.")
-    return Grid(name, rows, lines)
-
-
-def _largest_sheet(file: File, wanted: str | None) -> tuple[Iterator[list[str]], tuple[str, ...]]:
-    content = file.content()
-    if file.suffix != ".xls":
-        open_zip(file.path, content)
-    book = CalamineWorkbook.from_filelike(BytesIO(content))
-    if wanted is not None:
-        check_choice("sheet", wanted, book.sheet_names)
-    sheets = map(book.get_sheet_by_name, [wanted] if wanted else book.sheet_names)
-    sheet = max(sheets, key=lambda each: each.height * each.width)
-    chosen = wanted is None and len(book.sheet_names) > 1
-    notes = (f"Read the largest sheet, '{sheet.name}'; sheet= (--sheet) picks another.",) * chosen
-    return (list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)), notes
+    Rows that describe the samples, as MS-DIAL's 'Class' does, move under the headings with their
+    title in the first column. A row that only groups the headings is left out.
+    """
+    top = [*above.rows[-_MOST_HEADER_ROWS:], *table.rows[:_MOST_HEADER_ROWS]]
+    lines = [*above.lines[-_MOST_HEADER_ROWS:], *table.lines[:_MOST_HEADER_ROWS]]
+    margins = [len(row) - len(row.lstrip(GAP)) for row in top]
+    titles = [row.lstrip(GAP).partition(GAP)[0] for row in top]
+    start = next((i for i in range(len(top)) if margins[i] and role_of(titles[i]) == "label"), None)
+    if start is not None:
+        described = [i for i in range(len(top)) if margins[i] == margins[start]]
+        header = described[-1] + 1
+        is_stack = described == list(range(described[0], header)) and header < len(top)
+        if is_stack and not margins[header] and _is_all_text(top[header], margins[start] + 1):
+            rest = [i for i, line in enumerate(table.lines) if line > lines[header]]
+            body = table.take_rows(rest)
+            moved = [titles[i] + top[i].replace(titles[i], "", 1) for i in described]
+            rows = [top[header], *moved, *body.rows]
+            numbers = [lines[header], *(lines[i] for i in described), *body.lines]
+            if _n_repeats(top[start]) and body.rows:
+                return replace(table, rows=rows, lines=numbers)
+    if len(table.rows) > 2 and _groups_headings(table.row(0), table.row(1)):
+        return table.take_rows(range(1, len(table.rows)))
+    return table
 
 
-def _cell_text(value: object) -> str:
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+def _is_all_text(row: str, n_cells: int) -> bool:
+    return all(cell.strip() and not is_number(cell) for cell in row.split(GAP)[:n_cells])
+
+
+def _n_repeats(row: str) -> int:
+    cells = list(filter(None, row.split(GAP)))
+    return len(cells) - len(set(cells))
+
+
+def _groups_headings(first: list[str], second: list[str]) -> bool:
+    if len(set(first)) > len(first) / 2 or len(set(second)) < 0.9 * len(second):
+        return False
+    return role_of(first[0]) != "label" and any(role_of(cell) == "label" for cell in second[:20])
+
+
+def _squared(table: Grid) -> Grid:
+    """The table with a heading for every cell. A row that may have lost its place is refused."""
+    counts = [row.count(GAP) + 1 for row in table.rows]
+    if not table.separator:
+        return _with_header(table, table.rows[0] + GAP * (max(counts) - counts[0]))
+    usual = Counter(counts[1:]).most_common(1)[0][0]
+    full = (row for row, count in zip(table.rows, counts, strict=True) if count == usual)
+    if usual == counts[0] + 1 and not all(row.rstrip(" ").endswith(GAP) for row in full):
+        table = _with_header(table, GAP + table.rows[0])  # R writes no heading over the row names
+    width = table.width
+    needed = _last_column_of_numbers(table) + 1
+    for index in range(1, len(table.rows)):
+        if counts[index] > width and any(table.row(index)[width:]):
+            remedy = "If a cell holds the separator, put it in quotes"
+        elif counts[index] < needed and any(map(is_number, table.row(index)[1:])):
+            remedy = "If the file is cut short, export it again; otherwise add the empty cells"
+        else:
+            continue
+        raise InputError(
+            f"'{table.name}' line {table.lines[index]} has {counts[index]} cells and the header "
+            f"has {width}. {remedy}."
+        )
+    return table
+
+
+def _with_header(table: Grid, header: str) -> Grid:
+    return replace(table, rows=[header, *table.rows[1:]])
+
+
+def _last_column_of_numbers(table: Grid) -> int:
+    """Rows may stop short of columns of notes, but not of this one."""
+    some, last = table.some_rows(5), 0
+    for index in range(1, len(some.rows)):
+        cells = some.rows[index].split(GAP)[: table.width]
+        last = next((i for i in range(len(cells) - 1, last, -1) if is_number(cells[i])), last)
+    return last

@@ -20,29 +20,55 @@ ROLES = {
     "name": r"(sample|file|spectrum)s?( ?(id|name|no|number|code))?|name|.* id|id|index|row|no"
     r"|unnamed:? 0|",
 }
+AXIS_HEADING = re.compile(
+    r"wave ?(number|length)|raman|shift|\bppm\b|m/z|\bm\.?z\b|\bmass\b|dalton|\bnm\b|cm\W*1|1/cm"
+    r"|frequency|\baxis\b|^x$",
+    re.IGNORECASE,
+)
+FEATURE_HEADING = re.compile(
+    r"(pg |eg |majority |leading )?(gene|protein|metabolite|compound|analyte|lipid|feature|peptide"
+    r"|precursor|molecule|transcript|probe( ?set)?|otu|asv|taxon|marker|assay|variable|entrez"
+    r"|ensembl|uniprot|alignment)s?( ?(group|gene))?s?( ?(id|name|symbol|accession)s?)?"
+    r"|id ref|symbol"
+)
+_NUMBER = re.compile(
+    r"[-+−]?(\d{1,3}([ '’\xa0\u202f.,]\d{3})+|\d+|(?=[.,]\d))([.,]\d*)?([eE][-+−]?\d+)?"
+)
+_WHOLE = re.compile(r"(-?\d+)[.,]0+")
+_PUNCTUATION = str.maketrans("_.#-", "    ")
 _WEAK_LABEL = re.compile(r"(sample ?)?type|y")
 _SIDES = {
     "train": re.compile(r"train(ing)?( ?(set|data|cohort))?"),
     "validation": re.compile(r"(val|valid(ation)?|test(ing)?|hold ?out)( ?(set|data|cohort))?"),
 }
-_ANY_ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in ROLES.items()))
+_ANY_ROLE = re.compile(
+    "(?:" + "|".join(f"(?P<{role}>{pattern})" for role, pattern in ROLES.items()) + r")(?: \(\d\))?"
+)
 _TYPE_WORDS = {
     "string", "str", "text", "char", "character", "float", "float64", "double", "real", "int",
     "int64", "integer", "number", "numeric", "continuous", "discrete", "factor", "category",
 }  # fmt: skip
 
 
+def is_number(text: str) -> bool:
+    """Whether text is a number, with whichever marks for decimals and thousands."""
+    return _NUMBER.fullmatch(text.strip()) is not None
+
+
 def key(text: object) -> str:
     """Text as it is compared: whatever the case, the spacing and the spelling of a number."""
     folded = " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded)
+    whole = _WHOLE.fullmatch(folded)
+    return whole[1] if whole else folded
 
 
 def heading_key(text: object) -> str:
-    return " ".join(re.sub(r"[_.#-]", " ", key(text)).split())
+    """A heading as it is compared: 'Run_order', 'run.order' and 'Run order' are one."""
+    return " ".join(key(text).translate(_PUNCTUATION).split())
 
 
 def role_of(heading: str) -> str | None:
+    """Which of ROLES a heading names, even as the second of its kind: 'Group (2)'."""
     match = _ANY_ROLE.fullmatch(heading_key(heading))
     return match.lastgroup if match else None
 
@@ -64,6 +90,8 @@ def one_spelling(values: Iterable[str]) -> list[str]:
 def kept_apart(names: Iterable[str]) -> list[str]:
     """Names made unique as 'x', 'x (2)', which cannot be taken for a number."""
     names = list(names)
+    if len(set(names)) == len(names):
+        return names
     taken, seen, unique = set(names), Counter[str](), []
     for name in names:
         seen[name] += 1
@@ -74,6 +102,7 @@ def kept_apart(names: Iterable[str]) -> list[str]:
 
 
 def find_column(details: pd.DataFrame, wanted: str) -> str | None:
+    """The column that the user means, in whatever case and punctuation it was typed."""
     alike = [column for column in details if heading_key(column) == heading_key(wanted)]
     return wanted if wanted in alike else next(iter(alike), None)
 
@@ -83,7 +112,7 @@ def label_candidates(details: pd.DataFrame, wanted: str | None) -> tuple[int, li
     if wanted is not None:
         column = find_column(details, wanted)
         return (0, []) if column is None else (2, [column])
-    counts = {c: Counter(filter(None, map(key, details[c]))) for c in details}
+    counts = {c: Counter(filter(None, map(key, details[c].tolist()))) for c in details}
     usable = [c for c in details if counts[c] and not set(counts[c]) <= _TYPE_WORDS]
     if named := [c for c in usable if role_of(c) == "label"]:
         named = [c for c in named if len(counts[c]) > 1] or named

@@ -1,4 +1,4 @@
-"""`read`: from a path to the reader that suits it."""
+"""`read`: from a path to a Dataset."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -7,15 +7,10 @@ import numpy as np
 
 from msnb._dataset import KINDS, Dataset
 from msnb._errors import InputError, check_choice, listing
-from msnb.io._files import File, is_collection, list_files
-from msnb.io._folders import read_folder
-from msnb.io._grid import EXCEL, read_grid
 from msnb.io._measurements import Measurements, Options
 from msnb.io._names import key
-from msnb.io._sheet import read_sheet
-from msnb.io._spectra import TEXT, is_spectrum_file
+from msnb.io._readers import read_measurements
 from msnb.io._study import assemble
-from msnb.io._tables import read_table
 
 
 def read(
@@ -36,16 +31,60 @@ def read(
     labelled: bool = True,
     known_features: Collection[str] = (),
 ) -> Dataset:
-    """Read a table, or a folder or archive of spectra. The Dataset shows what was understood.
+    """Read a table, or a folder or archive of spectra. Print the result to see what was understood.
 
-    label, subject, batch: columns of the table or of the sample sheet. The subject may also be
-        a regular expression on sample names, whose first group is the subject.
-    metadata: a sample sheet, matched by sample name, or the CLS file of a GCT table.
-    drop: columns to leave out.
-    samples_in, kind, decimal, sheet: settle what the file leaves open: "rows" or "columns";
-        "mass-spectra", "spectra" or "table"; "." or ","; the sheet of a workbook.
-    labelled: False reads new samples, whose classes are unknown.
-    known_features: names to expect, which tell which way round an unlabelled table is.
+    Parameters
+    ----------
+    path : str or Path
+        A CSV, TSV, Excel, GCT or GEO table, zipped or not, or a folder or archive of spectra.
+    label, subject, batch : str, optional
+        The columns, of the table or of the sample sheet, that give each sample's class, subject
+        and batch. The subject may also be a regular expression on sample names, whose first group
+        is the subject.
+    metadata : str or Path, optional
+        A sample sheet, matched by sample name, or a CLS file.
+    drop : sequence of str
+        Columns to leave out. A technical one still counts in the audit.
+    covariates : sequence of str
+        Columns that describe the samples, and so are no features.
+    measurements : sequence of str
+        Columns that are features, whatever their headings. Where a table has several quantities
+        for each sample, such as "iBAQ" and "LFQ intensity", the one to read.
+    positive : str, optional
+        The class that sensitivity is about. By default, the one that sounds least healthy.
+    samples_in : {"rows", "columns"}, optional
+        Which way round the table is.
+    kind : {"mass-spectra", "spectra", "table"}, optional
+        What the data are, where the axis does not show it.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    sheet : str, optional
+        The sheet of a workbook. By default, the visible one with most numbers.
+    labelled : bool
+        False reads new samples, whose classes are unknown. None is then set aside.
+    known_features : collection of str
+        Names to expect. They are features, and tell which way round the table is.
+
+    Returns
+    -------
+    Dataset
+        The measurements, with every other column in `samples` and its part in `roles`.
+
+    Raises
+    ------
+    InputError
+        If the files cannot be read, or can be read in two ways. It names the option that decides.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "study.csv")
+    ...     rows = ["Sample,Group,Age,m1,m2,m3,m4", "a,case,61,1,2,3,4", "b,control,58,2,1,<LOD,5"]
+    ...     _ = path.write_text("\\n".join(rows))
+    ...     data = read(path)
+    >>> data.X.tolist(), data.positive, data.covariates["Age"].tolist()
+    ([[1.0, 2.0, 3.0, 4.0], [2.0, 1.0, 0.0, 5.0]], 'case', [61, 58])
     """
     for name, value, choices in [
         ("samples_in", samples_in, ("rows", "columns")),
@@ -70,25 +109,8 @@ def read(
         labelled=labelled,
         known_features=frozenset(map(key, known_features)),
     )
-    is_sheet = sheet_path is not None and sheet_path.suffix.lower() != ".cls"
-    rows = read_sheet(sheet_path) if sheet_path and is_sheet else None
-    file = File.on_disk(source)
-    if is_collection(source):
-        found = read_folder(source.name, list_files(source), options)
-    elif is_spectrum_file(file) and file.suffix not in TEXT:
-        found = read_folder(source.name, [file], options)
-    elif file.suffix in (*TEXT, *EXCEL, ".gct", ""):
-        grid = read_grid(file, sheet)
-        if not labelled and grid.is_one_spectrum():
-            found = read_folder(source.name, [file], options)
-        else:
-            found = read_table(grid, source, rows, options)
-    else:
-        raise InputError(
-            f"msnb does not read '{file.suffix}' files such as '{source.name}'. Give a CSV, TSV, "
-            "Excel, GCT or GEO table, or a folder or archive of spectra."
-        )
-    data = _noting_recodes(assemble(source.name, found, rows, options), found)
+    found, sample_sheet = read_measurements(source, options)
+    data = _noting_recodes(assemble(source.name, found, sample_sheet, options), found)
     return data.with_positive(positive) if labelled else data
 
 

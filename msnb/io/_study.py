@@ -20,7 +20,7 @@ from msnb.io._names import (
     role_of,
     split_side,
 )
-from msnb.io._sheet import join_sheet
+from msnb.io._sheet import Sheet, join_sheet
 
 # The columns of `Dataset.samples` that have a meaning, and what a note calls each.
 _STANDARD = {
@@ -30,14 +30,17 @@ _STANDARD = {
     "acquired": "time",
     "order": "order",
 }
+_ROLE_NOTES = {
+    TECHNICAL: "Technical columns",
+    COVARIATE: "Covariates, not features",
+    "name": "Identifiers, not features",
+}
 
 
-def assemble(
-    name: str, found: Measurements, sheet: pd.DataFrame | None, options: Options
-) -> Dataset:
+def assemble(name: str, found: Measurements, sheet: Sheet | None, options: Options) -> Dataset:
     """Give every column and row its role. What was understood is added to `found.notes`."""
     details = found.details if sheet is None else join_sheet(found, sheet, options)
-    _check_named_columns(name, details, found, options)
+    _check_covariates(name, details, options)
     labels = _labels(name, details, found, options)
     add_folder_subjects(found, labels)
     details = details.drop(columns=[h for h, role in found.roles.items() if role.role == "label"])
@@ -60,18 +63,10 @@ def assemble(
     return data.with_rows_set_aside() if options.labelled else data
 
 
-def _check_named_columns(
-    name: str, details: pd.DataFrame, found: Measurements, options: Options
-) -> None:
+def _check_covariates(name: str, details: pd.DataFrame, options: Options) -> None:
     for column in options.covariates:
         if find_column(details, column) is None:
             raise InputError(f"'{name}' has no column '{column}' for a covariate. Check the name.")
-    features = set(map(heading_key, found.features)) if options.measurements else set()
-    for column in options.measurements:
-        if heading_key(column) not in features and column not in options.drop:
-            raise InputError(
-                f"'{name}' has no column of numbers '{column}' to be a measurement. Check the name."
-            )
 
 
 def _without(details: pd.DataFrame, names: Sequence[str | None]) -> pd.DataFrame:
@@ -120,7 +115,7 @@ def _samples(
     if repeated := pd.Index(names)[pd.Index(names).duplicated()].unique().tolist():
         found.notes.append(f"Repeated sample names, kept apart: {listing(repeated, 50)}.")
         # Rows that share a name and a class are likely one subject, so no split parts them.
-        if len(repeated) > 1 and "subject" not in standard:
+        if len(repeated) > 1 and not _repeats(standard.get("subject", [])):
             standard["subject"] = [f"{n} ({c})" for n, c in zip(names, labels, strict=True)]
     if "subject" in standard and not _repeats(standard["subject"]):
         del standard["subject"]
@@ -132,21 +127,25 @@ def _samples(
     found.notes += [f"'{column}' gives the {_STANDARD[role]}." for role, column in sources.items()]
 
     # A column that is only called 'batch', say, must not be taken for the standard one.
-    renamed = {h: f"{h} column" for h in details if h in _STANDARD and sources.get(h) != h}
-    renamed = {h: new for h, new in renamed.items() if h in standard or h in ("subject", "split")}
+    reserved = {"subject", "split", *standard}
+    renamed = {h: f"{h} column" for h in details if h in reserved and sources.get(h) != h}
     for heading in details:
         role = found.roles.pop(heading, None) or _role(heading, details[heading], options)
         found.roles[renamed.get(heading, heading)] = role
-    samples = details.rename(columns=renamed).set_axis(kept_apart(names)).assign(**standard)
+    details = details.rename(columns=renamed)
+    found.notes += _role_notes({h: found.roles[h] for h in details if h not in sources.values()})
+    samples = details.set_axis(kept_apart(names)).assign(**standard)
     if "subject" in standard:
         samples["subject"] = samples["subject"].mask(samples["subject"] == "")
-    for role, what in [(TECHNICAL, "Technical columns"), (COVARIATE, "Covariates, not features")]:
-        headings = [h for h in samples if h in found.roles and found.roles[h].role == role]
-        if headings := [h for h in headings if h not in sources.values()]:
-            found.notes.append(f"{what}: {listing(headings, 50)}.")
-    if numbering := [h for h in samples if found.roles.get(h) == Role("name")]:
-        found.notes.append(f"Identifiers, not features: {listing(numbering, 50)}.")
     return samples
+
+
+def _role_notes(roles: dict[str, Role]) -> list[str]:
+    notes = []
+    for role, what in _ROLE_NOTES.items():
+        if headings := [heading for heading in roles if roles[heading].role == role]:
+            notes.append(f"{what}: {listing(headings, 50)}.")
+    return notes
 
 
 def _repeats(values: list[str]) -> bool:
@@ -176,6 +175,8 @@ def _standard_columns(
 
 
 def _guess_column(role: str, details: pd.DataFrame, options: Options) -> str | None:
+    if role in ("subject", "split") and not options.labelled:
+        return None  # new samples are not resampled, so these may have gaps
     if role in ("subject", "split"):  # a technical column counts even if it is dropped
         details = _without(details, options.drop)
     columns = [heading for heading in details if role_of(heading) == role]
@@ -183,8 +184,6 @@ def _guess_column(role: str, details: pd.DataFrame, options: Options) -> str | N
         columns.sort(key=lambda heading: not _repeats(details[heading].tolist()))
     if role == "split":
         columns += [heading for heading in details if _holds_sides(details[heading])]
-    if role == "split" and not options.labelled:
-        return None
     return next(iter(columns), None)
 
 

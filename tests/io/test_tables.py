@@ -63,6 +63,9 @@ SAVED_AS = {
     "empty rows": text().replace("\n", "\n\n,,,,,\n"),
     "trailing separators": text().replace("\n", ",,\n"),
     "r's row names": text([ROWS[0][1:], *ROWS[1:]]),
+    "lists in cells": text(with_column("Notes", ["a;1;2;3;4;5;6|7|8"] * 8), "\t"),
+    "notes left off": text([[*ROWS[0], "Notes"], [*ROWS[1], '"two\nlines"'], *ROWS[2:]]),
+    "grouped headings": text([["Info", "Info", *["Genes"] * 4], *ROWS]),
     "label last": text([[row[0], *row[2:], row[1]] for row in ROWS]),
     "upper-case headings": text([["SAMPLE", "GROUP", *GENES], *ROWS[1:]]),
     "samples in columns": text(turned(ROWS)),
@@ -167,31 +170,61 @@ def test_a_table_of_spectra_has_a_rising_axis(read):
     assert (data.axis.tolist(), data.X[0].tolist()) == (sorted(axis), sorted(axis * 2))
 
 
-@pytest.mark.parametrize("labels", ["0 1 0 1 0 1 0 1", "ALL AML ALL AML ALL AML ALL AML"])
-def test_gct_with_cls(read, tmp_path, labels):
-    (tmp_path / "study.cls").write_text(f"8 2 1\n# ALL AML\n{labels}\n")
-    rows = [["Name", "Description", *NAMES]] + [[g[0], "na", *g[1:]] for g in turned(ROWS)[2:]]
-    data = read("#1.2\n4\t8\n" + text(rows, "\t"), "study.gct")
-    assert data.y.tolist() == ["ALL", "AML"] * 4
-    assert_clean(data.replace(y=LABELS))
-    with pytest.raises(InputError, match="declares 4 genes"):
-        read("#1.2\n4\t8\n" + text(rows[:-1], "\t"), "study.gct")
+@pytest.mark.parametrize("turn", [list, turned])
+def test_a_table_needs_no_names(read, turn):
+    types = ["factor", *["float"] * 4]
+    rows = [row[1:] for row in ROWS]
+    for each in (rows, [rows[0], types, *rows[1:]]):
+        data = read(text(turn(each)))
+        assert (data.X.tolist(), data.y.tolist()) == (VALUES.tolist(), LABELS)
 
 
-def test_geo_characteristics_are_matched_by_key(read):
-    traits = [[f'"disease: {label}"', f'"age: {40 + n}"'] for n, label in enumerate(LABELS)]
-    traits[2].reverse()
-    rows = [
-        ["!Series_title", '"A study, of things"'],
-        *(["!Sample_characteristics_ch1", *row] for row in turned(traits)),
-        ["!series_matrix_table_begin"],
-        ['"ID_REF"', *NAMES],
-        *turned(ROWS)[2:],
-        ["!series_matrix_table_end"],
-    ]
-    data = read(text(rows, "\t"), "GSE1_series_matrix.txt")
-    assert_clean(data)
-    assert data.samples["age"].tolist() == [str(40 + n) for n in range(8)]
+@pytest.mark.parametrize(
+    "cell", ["<LOD", "< 0.05", "<LLOQ", "BLQ", "NF", "Filtered", "Not detected"]
+)
+def test_not_detected_is_zero_unless_values_are_negative(read, cell):
+    content = text([ROWS[0], *([*row[:-1], cell] for row in ROWS[1:7]), *ROWS[7:]])
+    assert read(content).X[:, -1].tolist() == [0] * 6 + VALUES[6:, -1].tolist()
+    assert np.isnan(read(content.replace(ROWS[1][2], "-1")).X[:6, -1]).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "expected"),
+    [
+        (["2.626", "980"], ",", [2626, 980]),
+        (["2.626", "980"], ".", [2.626, 980]),
+        (["2.626", "980,5"], None, [2626, 980.5]),
+        (["2.626", "980.5"], None, [2.626, 980.5]),
+        (["2,626", "9,800"], None, [2.626, 9.8]),
+        (["1.002.626", "1.980"], None, [1002626, 1980]),
+        (["1 002 626,5", "1'980"], None, [1002626.5, 1980]),
+        (["1,002,626.5", "1,980"], None, [1002626.5, 1980]),
+        (["12,5%", ">100"], None, [0.125, 100]),
+    ],
+)
+def test_marks_in_numbers(read, cells, decimal, expected):
+    rows = [[f"s{n}", "ab"[n % 2], *(cells[::-1] if n else cells)] for n in range(4)]
+    content = text([["Sample", "Group", "x1", "x2"], *rows], ";")
+    assert read(content, decimal=decimal).X[0].tolist() == expected
+    if decimal:
+        with pytest.raises(InputError, match="--decimal"):
+            read(content)
+
+
+def test_sorted_identifiers_are_no_axis(read):
+    for ids in (range(30), range(7_892_501, 7_892_531), np.arange(30) ** 2 + 9):
+        rows = [["", "class", *map(str, ids)]] + [[*r[:2], *[r[2]] * 30] for r in ROWS[1:]]
+        data = read(text(rows))
+        assert (data.kind, data.features.tolist()) == ("table", list(map(str, ids)))
+
+
+def test_an_axis_under_the_header(read):
+    axis = np.linspace(1800, 900, 31)
+    header = [["id", "class", *(f"V{n}" for n in range(31))], ["", "", *map(str, axis)]]
+    rows = header + [[*r[:2], *map(str, axis % 70)] for r in ROWS[1:]]
+    for each in (rows, turned(rows)):
+        data = read(text(each))
+        assert (data.axis.tolist(), data.X.tolist()) == (sorted(axis), [list(axis[::-1] % 70)] * 8)
 
 
 @pytest.mark.parametrize(
@@ -201,7 +234,7 @@ def test_geo_characteristics_are_matched_by_key(read):
         (text(ROWS[:1]), "holds no table"),
         (text(ROWS[1:]), "begins with a sample"),
         (text()[:-12], "line 9 has"),
-        (text().replace(ROWS[3][4], "<LOD"), "line 4 has '<LOD' for 'MYC'"),
+        (text().replace(ROWS[3][4], "redo"), "line 4 has 'redo' for 'MYC'"),
         (text().replace(ROWS[3][4], "inf"), "'s3' hold infinite"),
         (text(with_column("Diagnosis", "xxxxyyyy")), r"'Group', 'Diagnosis'.*--label"),
         (text([[r[0], *r[2:]] for r in ROWS]), "no class labels"),

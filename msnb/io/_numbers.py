@@ -1,0 +1,145 @@
+"""Cells of text as numbers, in whichever way the file writes them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from msnb._errors import InputError
+from msnb.io._files import check_values
+from msnb.io._grid import GAP, Grid
+
+NUMBER, EMPTY, TEXT, NOT_DETECTED, ERROR = range(5)
+
+_EMPTY = {
+    "", "na", "n/a", "#n/a", "n.a.", "n.a", "<na>", "nan", "null", "none", "nd", "n.d.", "n.d",
+    "n/d", "-", "--", "–", "—", ".", "?", "missing",
+}  # fmt: skip
+_NOT_DETECTED = re.compile(
+    r"[<≤]=? ?(-?[\d.]+(e[-+]?\d+)?|l?lo[dq]|[mi]?[dqr]l|oor|min|limit)( .*)?"
+    r"|b\.?(l\.?[qd]|[dq]\.?l|lo[dq])\.?|l?lo[dq]|oor ?<|n[./]?[fq]\.?|filtered|undetermined"
+    r"|(un|not |non-?)detect(ed|able)?|not (found|quantified)|below .*|no peak"
+)
+_ERROR = re.compile(r"#[a-z/0_]+[!?]|#n/?[avd]|#+")  # '#DIV/0!', in any language
+_SPACED = re.compile(r"[-+]?\d{1,3}([ '’\xa0\u202f\u2009]\d{3})+(\.\d*)?")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each cell's value, which is NaN unless its kind is NUMBER."""
+
+    values: np.ndarray
+    kinds: np.ndarray
+
+
+def parse(grid: Grid, decimal: str | None = None) -> Cells:
+    """The cells of a grid, as wide as its first row."""
+    shape = len(grid.rows), grid.width
+    check_values(grid.name, *shape)
+    values, kinds = np.full(shape, np.nan), np.zeros(shape, dtype=np.uint8)
+    plain = _plain_spelling(grid, decimal)
+    for index, row in enumerate(grid.rows):
+        # Python would read the name 1_2 as twelve.
+        cells = plain(row).replace("_", "x").replace("−", "-").split(GAP)[: shape[1]]
+        parsed: list[float] = []
+        remaining = map(float, cells)
+        while len(parsed) < len(cells):
+            try:
+                parsed.extend(remaining)
+            except ValueError:
+                value, kinds[index, len(parsed)] = _other_cell(cells[len(parsed)])
+                parsed.append(value)
+        values[index, : len(parsed)] = parsed
+    kinds[np.isnan(values) & (kinds == NUMBER)] = EMPTY
+    return Cells(values, kinds)
+
+
+@lru_cache(maxsize=256)
+def _other_cell(cell: str) -> tuple[float, int]:
+    """The value and kind of a cell that `float` does not take."""
+    said = cell.strip().lower()
+    if said in _EMPTY:
+        return np.nan, EMPTY
+    if _SPACED.fullmatch(said):
+        return float(re.sub(r"[^-+.\d]", "", said)), NUMBER
+    if limit := re.fullmatch(r"[>≥]=? ?(\d+(\.\d+)?)", said):
+        return float(limit[1]), NUMBER
+    if percent := re.fullmatch(r"(-?\d+(\.\d+)?)\s?%", said):
+        return float(f"{percent[1]}e-2"), NUMBER
+    if _NOT_DETECTED.fullmatch(said):
+        return np.nan, NOT_DETECTED
+    return np.nan, ERROR if _ERROR.fullmatch(said) else TEXT
+
+
+def _plain_spelling(grid: Grid, decimal: str | None) -> Callable[[str], str]:
+    """What rewrites a row with decimal points and no thousands marks."""
+    thousands = {".": ",", ",": ".", None: ""}[decimal] or _thousands_mark(grid)
+    if thousands == ",":
+        return lambda row: re.sub(r",(?=\d{3}(?!\d))", "", row) if "," in row else row
+    if thousands == "." and grid.separator:
+        return lambda row: re.sub(r"\.(?=\d{3}(?!\d))(?<!\b0\.)", "", row).replace(",", ".")
+    if thousands == ".":  # a workbook's own numbers have decimal points
+        return lambda row: re.sub(r"\.(?=\d{3}(\.\d{3})*,\d)", "", row).replace(",", ".")
+    return lambda row: row.replace(",", ".")
+
+
+def _thousands_mark(grid: Grid) -> str:
+    """ "," or ".", or "" if either marks decimals. Where the file does not show, that is asked."""
+    commas, dots = _rows_with(grid, ","), _rows_with(grid, ".")
+    if _find(r"\d{1,3}(\.\d{3})+,\d+", commas):
+        return "."
+    if _find(r"\d{1,3}(,\d{3})+\.\d+", commas):
+        return ","
+    comma_is_decimal = _find(_decimal(","), commas)
+    dot_is_decimal = not grid.separator or _find(_decimal(r"\."), dots)
+    if comma_is_decimal:
+        return "" if dot_is_decimal else "."
+    if _find(r"[1-9]\d{0,2}(,\d{3}){2,}", commas) and grid.separator != ";":
+        return ","
+    if not dot_is_decimal and _find(r"[1-9]\d{0,2}(\.\d{3}){2,}", dots):
+        return "."
+    unclear = _find(r"\d{1,3},\d{3}", commas)
+    if unclear and grid.separator == ";" and not _beside_whole_numbers(grid, ","):
+        unclear = None
+    if not unclear and not dot_is_decimal and grid.separator != ",":
+        unclear = _beside_whole_numbers(grid, r"\.")
+    if unclear:
+        raise InputError(
+            f"In '{grid.name}', the mark in '{unclear}' could part decimals or thousands. "
+            "Name the decimal mark with decimal=',' or decimal='.' (--decimal)."
+        )
+    return ""
+
+
+def _decimal(mark: str) -> str:
+    """Numbers in which the mark cannot be one of thousands."""
+    whole = r"(\d+|\d{1,3}([ '’\xa0\u202f]\d{3})+)"
+    return rf"({whole}?{mark}(\d{{1,2}}|\d{{4,}})|(0|\d{{4,}}){mark}\d+|\d{mark}\d+[eE][-+]?\d+)"
+
+
+def _rows_with(grid: Grid, mark: str) -> list[str]:
+    rows = [row for row in grid.rows if mark in row]
+    return [row[:20_000] for row in rows[:: max(1, len(rows) // 200)]]
+
+
+def _find(pattern: str, rows: list[str]) -> str | None:
+    """The first cell that is such a number."""
+    cell = re.compile(rf"{GAP} *[-+−]?({pattern})([eE][-+]?\d+)? *%?{GAP}")
+    return next((match[1] for row in rows if (match := cell.search(f"{GAP}{row}{GAP}"))), None)
+
+
+def _beside_whole_numbers(grid: Grid, mark: str) -> str | None:
+    """A cell such as 2.626, if one such as 980 shares both a row and a column with the like."""
+    some = grid.some_rows(50)
+    rows = [some.row(index)[:200] for index in range(1, len(some.rows))]
+    pattern = re.compile(rf"-?\d{{1,3}}{mark}\d{{3}}")
+    marked = [
+        (i, j) for i, row in enumerate(rows) for j, c in enumerate(row) if pattern.fullmatch(c)
+    ]
+    columns = {j for _, j in marked}
+    for row in (rows[i] for i in sorted({i for i, _ in marked})):
+        if any(re.fullmatch(r"-?[1-9]\d{0,2}", row[j]) for j in columns if j < len(row)):
+            return next(cell for cell in row if pattern.fullmatch(cell))
+    return None
