@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -24,6 +25,7 @@ class Grid:
     separator: str = ""  # none in a workbook
     notes: tuple[str, ...] = ()
     others: tuple["Grid", ...] = ()  # a workbook's other sheets
+    is_square: bool = False  # whether every row is known to be as wide as the first
 
     @classmethod
     def of(cls, name: str, numbered_rows: Iterable[tuple[int, str]], separator: str = "") -> "Grid":
@@ -57,14 +59,21 @@ class Grid:
         return replace(self, rows=[self.rows[i] for i in kept], lines=[self.lines[i] for i in kept])
 
     def take_columns(self, indices: Sequence[int]) -> "Grid":
-        needed = max(indices) + 1
-        pick, rows = itemgetter(*indices), []
+        """Some columns. The widest stretch that is not wanted is never split into cells."""
+        width = max(self.width, max(indices) + 1)
+        edges = [-1, *sorted(indices), width]
+        before, after = max(pairwise(edges), key=lambda pair: pair[1] - pair[0])
+        n_head, n_tail = before + 1, width - after
+        pick = itemgetter(*(index if index < n_head else index - width for index in indices))
+        rows = []
         for row in self.rows:
-            cells = row.split(GAP, needed)
-            if len(cells) < needed:
-                cells += [""] * (needed - len(cells))
-            rows.append(GAP.join(pick(cells)) if len(indices) > 1 else cells[indices[0]])
-        return replace(self, rows=rows)
+            cells = row.split(GAP, n_head)
+            if n_tail and (self.is_square or row.count(GAP) + 1 == width):
+                cells += row.rsplit(GAP, n_tail)
+            elif n_tail or len(cells) < n_head:
+                cells = (row.split(GAP) + [""] * width)[:width]
+            rows.append(GAP.join(pick(cells)) if len(indices) > 1 else pick(cells))
+        return replace(self, rows=rows, is_square=True)
 
     def some_rows(self, count: int) -> "Grid":
         """The first rows, and about as many more from all the way down."""
@@ -190,7 +199,7 @@ def _squared(table: Grid) -> Grid:
             f"'{table.name}' line {table.lines[index]} has {counts[index]} cells and the header "
             f"has {width}. {remedy}."
         )
-    return table
+    return replace(table, is_square=set(counts[1:]) == {width})
 
 
 def _with_header(table: Grid, header: str) -> Grid:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from io import BytesIO
 
 import numpy as np
+import pandas as pd
 
 from msnb._errors import InputError
 from msnb.io._files import check_values
@@ -23,7 +25,12 @@ _NOT_DETECTED = re.compile(
     r"|(un|not |non-?)detect(ed|able)?|not (found|quantified)|below .*|no peak"
 )
 _ERROR = re.compile(r"#[a-z/0_]+[!?]|#n/?[avd]|#+")  # '#DIV/0!', in any language
-_SPACED = re.compile(r"[-+]?\d{1,3}([ '’\xa0\u202f\u2009]\d{3})+(\.\d*)?")
+# With spaces or apostrophes between its thousands, a percent sign, or as an upper limit.
+_DRESSED_NUMBER = re.compile(
+    r"([>≥]=? ?)?(?P<number>[-+]?(\d{1,3}([ '’\xa0\u202f\u2009]\d{3})+|\d+)(\.\d*)?(e[-+]?\d+)?)"
+    r"(?P<percent>\s?%)?"
+)
+_BATCH = 500_000  # cells
 
 
 @dataclass(frozen=True)
@@ -40,34 +47,71 @@ def parse(grid: Grid, decimal: str | None = None) -> Cells:
     check_values(grid.name, *shape)
     values, kinds = np.full(shape, np.nan), np.zeros(shape, dtype=np.uint8)
     plain = _plain_spelling(grid, decimal)
-    for index, row in enumerate(grid.rows):
-        # Python would read the name 1_2 as twelve.
-        cells = plain(row).replace("_", "x").replace("−", "-").split(GAP)[: shape[1]]
-        parsed: list[float] = []
-        remaining = map(float, cells)
-        while len(parsed) < len(cells):
-            try:
-                parsed.extend(remaining)
-            except ValueError:
-                value, kinds[index, len(parsed)] = _other_cell(cells[len(parsed)])
-                parsed.append(value)
-        values[index, : len(parsed)] = parsed
+    n_leading = _n_leading_cells(plain(grid.rows[-1]), shape[1])
+    step = max(1, _BATCH // shape[1])
+    for start in range(0, shape[0], step):
+        ends = {}
+        for index, row in enumerate(map(plain, grid.rows[start : start + step]), start):
+            *cells, end = row.split(GAP, n_leading)
+            if _is_all_plain(end) and (grid.is_square or row.count(GAP) + 1 == shape[1]):
+                ends[index] = end
+            else:
+                cells = row.split(GAP)[: shape[1]]
+            _cell_by_cell(cells, values[index], kinds[index])
+        try:
+            values[list(ends), n_leading:] = _in_bulk(list(ends.values()), shape[1] - n_leading)
+        except ValueError:  # a date, say
+            for index, end in ends.items():
+                _cell_by_cell(end.split(GAP), values[index, n_leading:], kinds[index, n_leading:])
     kinds[np.isnan(values) & (kinds == NUMBER)] = EMPTY
     return Cells(values, kinds)
+
+
+def _n_leading_cells(row: str, width: int) -> int:
+    """How many cells, such as a name and a class, come before a row's plain numbers."""
+    cells = row.split(GAP, 50)[: min(50, width - 1)]
+    return max(
+        (i + 1 for i, cell in enumerate(cells) if not _is_all_plain(cell)),
+        default=min(1, width - 1),
+    )
+
+
+def _is_all_plain(cells: str) -> bool:
+    return not cells.encode().translate(None, b"0123456789.-+eENAna" + GAP.encode())
+
+
+def _in_bulk(rows: list[str], width: int) -> np.ndarray:
+    """Rows of plain numbers, through pandas' parser, which is thrice as fast as `float`."""
+    text = GAP.join(["0", *rows, "0"]).encode()  # as one column, so that width costs nothing
+    column = pd.read_csv(
+        BytesIO(text), lineterminator=GAP, header=None, dtype=float, skip_blank_lines=False
+    )
+    return column.to_numpy()[1:-1].reshape(len(rows), width)
+
+
+def _cell_by_cell(cells: list[str], values: np.ndarray, kinds: np.ndarray) -> None:
+    parsed: list[float] = []
+    if "_" in "".join(cells):
+        cells = [cell.replace("_", "x") for cell in cells]  # Python reads the name 1_2 as twelve
+    remaining = map(float, cells)
+    while len(parsed) < len(cells):
+        try:
+            parsed.extend(remaining)
+        except ValueError:
+            value, kinds[len(parsed)] = _other_cell(cells[len(parsed)])
+            parsed.append(value)
+    values[: len(parsed)] = parsed
 
 
 @lru_cache(maxsize=256)
 def _other_cell(cell: str) -> tuple[float, int]:
     """The value and kind of a cell that `float` does not take."""
-    said = cell.strip().lower()
+    said = cell.strip().lower().replace("−", "-")
     if said in _EMPTY:
         return np.nan, EMPTY
-    if _SPACED.fullmatch(said):
-        return float(re.sub(r"[^-+.\d]", "", said)), NUMBER
-    if limit := re.fullmatch(r"[>≥]=? ?(\d+(\.\d+)?)", said):
-        return float(limit[1]), NUMBER
-    if percent := re.fullmatch(r"(-?\d+(\.\d+)?)\s?%", said):
-        return float(f"{percent[1]}e-2"), NUMBER
+    if number := _DRESSED_NUMBER.fullmatch(said):
+        digits = re.sub(r"[^-+.\de]", "", number["number"])
+        return float(digits) / (100 if number["percent"] else 1), NUMBER
     if _NOT_DETECTED.fullmatch(said):
         return np.nan, NOT_DETECTED
     return np.nan, ERROR if _ERROR.fullmatch(said) else TEXT
@@ -86,7 +130,7 @@ def _plain_spelling(grid: Grid, decimal: str | None) -> Callable[[str], str]:
 
 
 def _thousands_mark(grid: Grid) -> str:
-    """ "," or ".", or "" if either marks decimals. Where the file does not show, that is asked."""
+    """The comma, the point, or nothing if either marks decimals. What is unclear is asked."""
     commas, dots = _rows_with(grid, ","), _rows_with(grid, ".")
     if _find(r"\d{1,3}(\.\d{3})+,\d+", commas):
         return "."

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 
@@ -69,7 +70,7 @@ def _size(grid: Grid) -> int:
 
 
 def _cells(name: str, sheet: CalamineSheet, has_merges: bool) -> Grid:
-    rows = [list(map(_cell_text, row)) for row in sheet.to_python(preserve_errors=True)]
+    rows = list(map(_as_text, sheet.to_python(preserve_errors=True)))
     top, left = sheet.start or (0, 0)
     for (first_row, first), (last_row, last) in sheet.merged_cell_ranges if has_merges else []:
         merged = rows[max(0, first_row - top) : max(0, last_row - top + 1)]
@@ -83,10 +84,14 @@ def _cells(name: str, sheet: CalamineSheet, has_merges: bool) -> Grid:
     return Grid.of(name, enumerate((GAP.join(row).rstrip(GAP) for row in rows), top + 1))
 
 
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return value.value if isinstance(value, CellError) else str(value)
+def _as_text(row: Sequence[object]) -> list[str]:
+    return [
+        repr(cell).removesuffix(".0") if type(cell) is float else _other_text(cell) for cell in row
+    ]
+
+
+def _other_text(cell: object) -> str:
+    return cell.value if isinstance(cell, CellError) else str(cell)
 
 
 def _checked(name: str, content: bytes, notes: list[str]) -> bytes:
@@ -115,7 +120,7 @@ def _checked(name: str, content: bytes, notes: list[str]) -> bytes:
 
 def _area(xml: bytes) -> int:
     """At least the number of cells in the rectangle from A1 that holds all of a sheet."""
-    letters = set(re.findall(rb' r="([A-Z]{2,3})\d', xml))
+    letters = set(re.findall(rb' r="([A-Z]{2,3})', xml))
     rows = re.findall(rb'row [^>]*?\br="(\d{1,9})"', xml)
     return max(map(_column_number, letters), default=26) * max(map(int, rows), default=1)
 

@@ -248,3 +248,12 @@ def test_bad_tables_get_a_sentence(read, content, message):
     with pytest.raises(InputError, match=message) as caught:
         read(content)
     assert "study.csv" in str(caught.value)
+
+
+@pytest.mark.parametrize("form", ["{!r}", "{:.3f}", "{:.10f}", "{:.6e}"])
+def test_numbers_are_read_as_python_reads_them(read, form):
+    values = np.random.default_rng(0).lognormal(0, 2, (8, 500))
+    cells = [list(map(form.format, row)) for row in values.tolist()]
+    rows = [row[:2] + rest for row, rest in zip(ROWS[1:], cells, strict=True)]
+    data = read(text([["Sample", "Group", *(f"g{n}" for n in range(500))], *rows]))
+    np.testing.assert_allclose(data.X, [list(map(float, row)) for row in cells], rtol=1e-12)
