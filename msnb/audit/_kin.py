@@ -240,7 +240,7 @@ def _about_possible_kin(evidence: Evidence) -> Finding:
     hinted = [units.by_unit(pd.Series(kin.groups.astype(float))).to_numpy() for kin in named]
     lumps = families(units) if units.scores.shape[1] >= _LEAST_FEATURES else None
     groups = possible_kin(units, hinted if lumps is None else [*hinted, lumps])
-    test = evidence.tester.test(units.joined(groups))
+    test = evidence.tester.test(units, kin=groups)
     if not test.is_possible:
         message = "There are too few samples to hold out those that look alike together."
         return Finding("hidden-replicates", NOT_CHECKED, message)

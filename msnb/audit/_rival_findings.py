@@ -197,4 +197,4 @@ def check_class_again(evidence: Evidence) -> Iterator[Finding]:
         if all(map(len, levels)) and meanings != [listing([label]) for label in data.classes]:
             sentences.append(f"By the column '{heading}', this compares {' with '.join(meanings)}.")
     if sentences:
-        yield Finding("class-again", CAUTION, " ".join(sentences))
+        yield Finding("class-again", PASSED, " ".join(sentences))

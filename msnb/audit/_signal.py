@@ -3,14 +3,14 @@
 The folds ignore the labels, so a hundred labellings take a few matrix products in each fold.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from msnb._results import Result
-from msnb.audit._units import Units, cross_counts, draw_labellings, least_p_value, numbered
+from msnb.audit._units import Units, connected, cross_counts, draw_labellings, least_p_value, numbered
 from msnb.parallel import blocks, run_tasks
 
 SIGNAL_LEVEL = 0.01  # for the signal itself
@@ -75,9 +75,16 @@ class Tester:
     simulated: bool = False
 
     def test(
-        self, units: Units, levels: np.ndarray | None = None, level: float = CHECK_LEVEL
+        self,
+        units: Units,
+        levels: np.ndarray | None = None,
+        level: float = CHECK_LEVEL,
+        kin: np.ndarray | None = None,
     ) -> SignalTest:
-        """Permute and score within the `levels` of the units, if given, and within subjects."""
+        """Permute and score within subjects, and within the `levels` of the units if given.
+
+        Units that are `kin` are held out and permuted together, and each still counts.
+        """
         strata = units.strata(levels)
         crosses = (cross_counts(strata, units.codes) > 0).sum(axis=1) > 1
         by_stratum = np.argsort(strata, kind="stable")
@@ -85,7 +92,12 @@ class Tester:
         if not len(kept):
             return self._result(np.full((1, 1), 0.5), 1, level)
         units, strata = units.take(kept), numbered(strata[kept])
-        labellings = draw_labellings(units.codes, strata, self.n_permutations, self.random_state)
+        kin = np.arange(len(units)) if kin is None else numbered(kin[kept], strata, units.codes)
+        first = np.unique(kin, return_index=True)[1]
+        labellings = draw_labellings(
+            units.codes[first], strata[first], self.n_permutations, self.random_state
+        )[:, kin]
+        units = replace(units, subjects=connected(units.subjects, kin))
         scorer = _scorer(units, strata, self.random_state)
         batches = [labellings[part] for part in blocks(len(labellings), _BATCH)]
         options = {"n_jobs": self.n_jobs, "description": "Permutations", "portable": True}
@@ -223,12 +235,14 @@ def _areas(labellings: np.ndarray, scorer: _Views | _Answers, strata: np.ndarray
     scores = scorer.held_out(is_class.astype(np.float32)).astype(float)
     scores /= 3 * np.abs(scores).max(axis=2, keepdims=True) + 1e-30
     sizes = counts.sum(axis=1)
-    ranks = np.arange(len(strata)) - (sizes.cumsum() - sizes)[strata] + 1
+    starts = sizes.cumsum() - sizes
+    ranks = np.arange(len(strata)) - starts[strata] + 1
     rank_weights = ranks / (sizes[strata] + 1) - 0.5
     in_order = np.take_along_axis(is_class[None], (scores + strata).argsort(axis=2), axis=2)
-    most = (counts * (sizes[:, None] - counts) / (sizes[:, None] + 1)).sum(axis=0)[classes]
+    members = np.add.reduceat(is_class, starts, axis=1, dtype=int)
+    most = (members * (sizes - members) / (sizes + 1)).sum(axis=1)
     shape = len(scores), len(labellings), len(classes)
-    areas = 0.5 + (in_order @ rank_weights).reshape(shape) / most
+    areas = (0.5 + in_order @ rank_weights / most).reshape(shape)
     # Small studies tie at a perfect ranking, which the wider margin then wins.
     margins = np.where(is_class, scores, -scores).mean(axis=2).reshape(shape)
     return (areas + 0.002 * margins).mean(axis=2).T

@@ -28,11 +28,17 @@ def check_leaking_columns(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(check, PASSED, "The features are points on an axis, or there is only one.")
         return
     areas, distances = _separation(data.X, data.y)
-    strong = np.flatnonzero(areas > 0.9)
-    leaks = [column for column in strong if _is_a_code(data, column)]
-    absurd = strong[distances[strong] > _BEYOND_BIOLOGY]
-    if len(strong) - len(absurd) <= min(_MOST_LEAKS, len(areas) // 10):
-        leaks = sorted({*leaks, *absurd})
+    strong, n_classes = np.flatnonzero(areas > 0.9), len(data.classes)
+    n_values = {column: len(set(data.X[:, column])) for column in strong}
+    leaks = [
+        column
+        for column in strong
+        if n_values[column] == len(set(zip(data.X[:, column], data.y, strict=True))) == n_classes
+    ]
+    few_values = min(2 * n_classes, np.median([len(set(other)) for other in data.X.T[:50]]) / 3)
+    odd = [c for c in strong if distances[c] > _BEYOND_BIOLOGY or n_values[c] <= few_values]
+    if len(strong) - len(odd) <= min(_MOST_LEAKS, len(areas) // 10):
+        leaks = sorted({*leaks, *odd})
     if 0 < len(leaks) <= _MOST_LEAKS:
         names = [str(name) for name in data.features[leaks]]
         message = (
@@ -49,16 +55,6 @@ def check_leaking_columns(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(check, CAUTION, message, drop_options([name]))
     else:
         yield Finding(check, PASSED, "No column gives the class away.")
-
-
-def _is_a_code(data: Dataset, column: int) -> bool:
-    """Whether a column has one value for each class, or few values where the others have many."""
-    values = data.X[:, column]
-    if len(set(zip(values, data.y, strict=True))) == len(data.classes):
-        return True
-    if len(set(values)) > 2 * len(data.classes):
-        return False
-    return bool(3 * len(set(values)) <= np.median([len(set(other)) for other in data.X.T[:50]]))
 
 
 def _separation(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
