@@ -54,15 +54,33 @@ class Page:
             self.study(data)
 
     def study(self, data: Dataset) -> None:
-        """Show the description and classes of `data`. The report's index names it."""
+        """Show the description and classes of `data`. The report's index names it.
+
+        Parameters
+        ----------
+        data : Dataset
+            The study.
+        """
         self._show(data._repr_html_(), repr(data), kind="data", name=data.name)
 
     def say(self, text: str) -> None:
-        """Show `text`, a computed sentence. Nothing in it is taken for markup."""
+        """Show `text`, a computed sentence. Nothing in it is taken for markup.
+
+        Parameters
+        ----------
+        text : str
+            Plain text, which may hold the user's own names.
+        """
         _display({"text/html": as_html(text), "text/plain": text})
 
     def finding(self, text: str) -> None:
-        """Show `text` as what the notebook found. The report's index repeats it."""
+        """Show `text` as what the notebook found. The report's index repeats it.
+
+        Parameters
+        ----------
+        text : str
+            Plain text. It gains a mark if the study is simulated.
+        """
         text = self._marked(text)
         self._show(f'<div style="font-weight: 600">{as_html(text)}</div>', text, kind="finding")
 
@@ -101,12 +119,26 @@ class Page:
         self._file(f"{name}.csv", as_csv(marked).encode("utf-8-sig"), html)
 
     def save(self, **tables: pd.DataFrame) -> None:
-        """Have the report write each of `tables` to ``<its keyword>.csv``, and show nothing."""
+        """Have the report write each of `tables` to ``<its keyword>.csv``, and show nothing.
+
+        Parameters
+        ----------
+        **tables : DataFrame
+            Each under the name of its file.
+        """
         for name, table in tables.items():
             self.table(table, name, rows=0)
 
     def attach(self, name: str, content: bytes | str) -> None:
-        """Have the report write `content` to a file called `name`."""
+        """Have the report write `content` to a file called `name`.
+
+        Parameters
+        ----------
+        name : str
+            With its suffix.
+        content : bytes or str
+            Text is written as UTF-8.
+        """
         self._file(name, content.encode() if isinstance(content, str) else content, "")
 
     def published(self, *rows: Row, study: str = "", **computed: object) -> None:
@@ -134,7 +166,15 @@ class Page:
         self._show(html, table.to_string(), kind="published", rows=cells)
 
     def require(self, condition: object, reason: str) -> None:
-        """Leave the rest of this cell undone, and give the `reason`, unless `condition` holds."""
+        """Leave the rest of this cell undone, and give the `reason`, unless `condition` holds.
+
+        Parameters
+        ----------
+        condition : object
+            True if the study can support the cell.
+        reason : str
+            A sentence for the reader.
+        """
         if not condition:
             raise NotEstimableError(reason)
 

@@ -16,7 +16,7 @@ def published_rows(study: str, computed: Mapping[str, object]) -> list[Row]:
     The keys are those of `published.toml`. A value of None was not computed, and gets no row.
     """
     entries = tomllib.loads(files(__package__).joinpath("published.toml").read_text("utf-8"))
-    rows = []
+    rows: list[Row] = []
     for key, value in computed.items():
         check_choice("published figure", key, entries)
         entry = entries[key]
