@@ -13,8 +13,6 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from bs4 import UnicodeDammit
-
 from msnb._errors import InputError
 from msnb.io._archives import follow_links, tar_members, zip_members
 
@@ -79,6 +77,8 @@ class File:
         return content
 
     def text(self) -> str:
+        from bs4 import UnicodeDammit  # slow to import
+
         text = UnicodeDammit(self.content(), user_encodings=["utf-8", "cp1252"]).unicode_markup
         if text is None or "\0" in text:
             raise InputError(

@@ -9,7 +9,7 @@ from msnb._errors import InputError
 from msnb.io._axes import is_peak_list
 from msnb.io._files import File
 from msnb.io._jcamp_tables import TableError, assigned_peaks, even_values, pairs
-from msnb.io._spectrum import INTENSITY_UNIT, Spectrum, usual_unit
+from msnb.io._spectrum import INTENSITY_UNIT, Spectrum, usual_unit, with_scale
 
 MOST_POINTS = 10_000_000  # in a file, since a repeat count packs any number into a few bytes
 _PROFILES = ("XYDATA", "XYPOINTS")
@@ -105,7 +105,8 @@ def _add_page(file: File, block: Block, table: str) -> None:
 
 
 def _spectrum(block: Block, label: str) -> Spectrum:
-    axis, intensity = _points(block, label)
+    axis, stored = _points(block, label)
+    intensity = stored * _number(block, "YFACTOR", 1)
     units = {name: usual_unit(block.get(f"{name}UNITS", "")) for name in "XY"}
     is_mass = units["X"] == "m/z" if units["X"] else "MASS" in block.get("DATATYPE", "").upper()
     if label in _PEAKS or (is_mass and is_peak_list(axis)):
@@ -114,10 +115,13 @@ def _spectrum(block: Block, label: str) -> Spectrum:
         kind = "mass-spectra" if is_mass else "spectra"
     return Spectrum(
         axis,
-        intensity * _number(block, "YFACTOR", 1),
+        intensity,
         kind,
         axis_label=_AXIS_LABELS.get(units["X"], units["X"]) or None,
-        settings={"axis unit (XUNITS)": units["X"], INTENSITY_UNIT: units["Y"]},
+        settings={
+            "axis unit (XUNITS)": units["X"],
+            INTENSITY_UNIT: with_scale(units["Y"], intensity),
+        },
     )
 
 
@@ -127,7 +131,11 @@ def _points(block: Block, label: str) -> tuple[np.ndarray, np.ndarray]:
     readings = [table]
     if _DECIMAL_COMMA.search(table):
         readings.append(_DECIMAL_COMMA.sub(".", table))
-        if "NPOINTS" not in block and re.search(r"\d,\d+[,;]\s+-?\d+,\d+[,;]?\s*\n", table + "\n"):
+        if any(_DECIMAL_COMMA.search(block.get(name, "")) for name in ("FIRSTX", "LASTX")):
+            readings.reverse()
+        elif "NPOINTS" not in block and re.search(
+            r"\d,\d+[,;]\s+-?\d+,\d+[,;]?\s*\n", table + "\n"
+        ):
             raise TableError("may have decimal commas, and has no ##NPOINTS to tell")
     problems = []
     for reading in readings:

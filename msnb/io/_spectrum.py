@@ -49,6 +49,11 @@ class Spectrum:
     scan_range: tuple[float, float] | None = None
 
 
+def with_scale(unit: str, intensity: np.ndarray) -> str:
+    """Files say 'transmittance' both of a fraction and of a percentage."""
+    return "percent transmittance" if unit == "transmittance" and (intensity > 5).any() else unit
+
+
 def usual_unit(text: str) -> str:
     """A unit in one spelling: 'cm-1', '1/CM' and 'Wavenumber (1/cm)' are all '1/cm'."""
     said = " ".join(text.casefold().split())

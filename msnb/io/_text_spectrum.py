@@ -12,7 +12,7 @@ from msnb._errors import InputError
 from msnb.io._axes import in_order, is_peak_list, kind_of_axis
 from msnb.io._files import File
 from msnb.io._sparse import omits_zeros
-from msnb.io._spectrum import INTENSITY_UNIT, Spectrum
+from msnb.io._spectrum import INTENSITY_UNIT, Spectrum, with_scale
 
 _NUMBER = r"[-+−]?(?:\d{1,3}(?:[ '’\xa0\u202f]\d{3})+[\d.,]*|[.,]?\d[\d.,]*(?<!,))(?:e[-+−]?\d+)?"
 _IS_NUMBER = re.compile(_NUMBER, re.IGNORECASE)
@@ -63,7 +63,8 @@ def read_text_spectrum(file: File, decimal: str | None = None) -> list[Spectrum]
         raise _bad_line(file, heading.split("\n"), heading.count("\n") + 1)
     units = [unit for unit, said in _INTENSITY_UNITS.items() if said.search(last_heading)]
     kind = kind_of_axis(np.sort(axis, kind="stable"), heading)
-    spectrum = Spectrum(axis, intensity, kind, settings={INTENSITY_UNIT: " or ".join(units)})
+    settings = {INTENSITY_UNIT: with_scale(" or ".join(units), intensity)}
+    spectrum = Spectrum(axis, intensity, kind, settings=settings)
     return [replace(spectrum, kind="mass-spectra") if omits_zeros(spectrum) else spectrum]
 
 

@@ -113,3 +113,17 @@ def test_units_must_agree_but_may_be_spelt_differently(tmp_path):
     (tmp_path / "c.jdx").write_text(jcamp("400 3 4", 2, XUNITS="NANOMETERS"))
     with pytest.raises(InputError, match=r"XUNITS.*'a' is 1/cm.*'c' is nm"):
         msnb.read(tmp_path, labelled=False)
+
+
+def test_transmittance_as_a_fraction_and_in_percent_is_not_mixed(tmp_path):
+    for name, factor in [("a", 0.01), ("b", 1)]:
+        text = jcamp("400 90 20", 2, YUNITS="TRANSMITTANCE", YFACTOR=factor)
+        (tmp_path / f"{name}.jdx").write_text(text)
+    with pytest.raises(InputError, match="'b' is percent transmittance"):
+        msnb.read(tmp_path, labelled=False)
+
+
+def test_the_header_shows_decimal_commas_where_no_count_does(tmp_path):
+    text = jcamp("400,5 1,5\n401,5 2,5", 2, "XYPOINTS=(XY..XY)", FIRSTX="400,5")
+    (spectrum,) = read(tmp_path, text.replace("##NPOINTS", "##$NPOINTS"))
+    assert (spectrum.axis.tolist(), spectrum.intensity.tolist()) == ([400.5, 401.5], [1.5, 2.5])

@@ -101,3 +101,8 @@ def test_one_spectrum_in_three_encodings(formats):
         read_spectra(formats / f"jcamp/official/BRUK{f}.DX")[0] for f in ("AFFN", "PAC", "SQZ")
     ]
     assert forms[0].intensity.tolist() == forms[1].intensity.tolist() == forms[2].intensity.tolist()
+
+
+def test_one_spectrum_with_a_footer_is_no_table(shared):
+    paths = sorted(shared.glob("cases/text-footer/spectra/*/*"))
+    assert [msnb.read(path, labelled=False).X[0].tolist() for path in paths] == TWO_ROWS.tolist()
