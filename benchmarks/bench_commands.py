@@ -1,41 +1,97 @@
-"""What a user waits for: start-up, the report, the audit, an interrupt and a click."""
+"""What a user waits for, from process start, beside the first release in the same run.
+
+The first release's own commands take most of this.
+"""
 
 import _thread
-import json
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import threading
 import time
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 import msnb
 from benchmarks import lab, studies
-from benchmarks.harness import Figure, seconds
+from benchmarks.harness import Figure, Ratio, seconds
+
+FIRST_RELEASE = "ecb612a"
+ROOT = Path(__file__).parent.parent
+SERIES = [f"{number:02}" for number in range(13)]
 
 
-def python(*arguments, **environment):
-    command = [sys.executable, *map(str, arguments)]
-    subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
+class Wait(NamedTuple):
+    total: float
+    first_result: float  # until standard output's first line
+    longest_silence: float
 
 
-def cold_and_warm(work, arguments, limit):
-    """Cold is with no compiled kernel at hand, as after installing."""
-    with tempfile.TemporaryDirectory() as folder:
-        out, cache = Path(folder, "out"), str(Path(folder, "kernels"))
-        for state in ("cold", "warm"):
-            start = time.perf_counter()
-            python("-m", "msnb", *arguments, "--out", out, NUMBA_CACHE_DIR=cache)
-            yield Figure(f"{work}, {state}", time.perf_counter() - start, "s", limit)
-            notebooks = [json.loads(path.read_bytes()) for path in out.glob("*.ipynb")]
-            if len(notebooks) > 1:
-                cells = [cell["metadata"]["papermill"] for n in notebooks for cell in n["cells"]]
-                slowest = max(cell["duration"] for cell in cells)
-                yield Figure(f"Its slowest cell, {state}", slowest, "s", 20)
+class Version:
+    """A copy of msnb with its own folder of results and of compiled kernels, at first empty."""
+
+    def __init__(self, source, folder):
+        self.folder = folder
+        folder.mkdir()
+        simulated_study().to_csv(folder / "study.csv")
+        kernels = str(folder / "kernels")
+        self.environment = os.environ | {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": kernels}
+        subprocess.run([sys.executable, "-m", "compileall", "-q", source / "msnb"], check=True)
+
+    def wait_for(self, *words):
+        command = [sys.executable, "-u", "-m", "msnb", *words]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        start, lines = time.perf_counter(), []
+        with subprocess.Popen(command, cwd=self.folder, env=self.environment, **pipes) as process:
+            lines.extend((time.perf_counter() - start, line) for line in process.stdout)
+        total = time.perf_counter() - start
+        if process.returncode:
+            raise RuntimeError(b"".join(line for _, line in lines).decode())
+        result = next(moment for moment, line in lines if not line.startswith(b"["))
+        return Wait(total, result, np.diff([0, *(moment for moment, _ in lines), total]).max())
+
+
+def simulated_study():
+    """60 x 300 log-normal features, of which ten differ by one standard deviation."""
+    values = np.random.default_rng(0).standard_normal((60, 300))
+    values[30:, :10] += 1
+    table = pd.DataFrame(np.exp(values + 5)).add_prefix("m")
+    table.insert(0, "Group", np.repeat(["control", "case"], 30))
+    return table.rename_axis("id")
+
+
+def commands(folder):
+    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+    with tarfile.open(fileobj=BytesIO(archive)) as files:
+        files.extractall(folder / "source", filter="data")
+    now, first = Version(ROOT, folder / "now"), Version(folder / "source", folder / "first")
+    silences = []
+    for work, words, repeats in [
+        ("`msnb audit`, 60 x 300, first use", ["audit", "study.csv"], 1),
+        ("`msnb audit`, 60 x 300", ["audit", "study.csv"], 3),
+        ("`msnb predict`, 60 samples", ["predict", "audit/model.npz", "study.csv"], 3),
+        ("`msnb run`, notebooks 00-12, first use", ["run", *SERIES], 1),
+        ("`msnb run`, notebooks 00-12", ["run", *SERIES], 1),
+        ("`msnb audit ovarian`", ["audit", "ovarian", "--out", "ovarian"], 3),
+    ]:
+        turns = [(now.wait_for(*words), first.wait_for(*words)) for _ in range(repeats)]
+        ours, theirs = (Wait(*median) for median in np.median(turns, axis=0))
+        yield Ratio(work, FIRST_RELEASE, ours.total, theirs.total)
+        if words[0] == "audit":
+            yield Figure(f"{work}, until the verdict is printed", ours.first_result, "s")
+        silences += [wait.longest_silence for wait, _ in turns]
+    yield Figure("The longest silence in any of those commands", max(silences), "s", 2)
+
+
+def python(*arguments):
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
 def seconds_to_stop(search):
@@ -77,10 +133,9 @@ def click_to_paint():
 
 
 def run():
-    yield Figure("`import msnb`", seconds(lambda: python("-c", "import msnb")), "s", 1)
     yield Figure("`msnb --help`", seconds(lambda: python("-m", "msnb", "--help")), "s", 1)
-    yield from cold_and_warm("`msnb run`, 13 notebooks", ["run"], 300)
-    yield from cold_and_warm("`msnb audit ovarian`", ["audit", "ovarian"], 60)
+    with tempfile.TemporaryDirectory() as folder:
+        yield from commands(Path(folder))
     ovarian = studies.slide_partition()
     stop = seconds_to_stop(lambda: msnb.selection.search_subsets(ovarian, 3))
     yield Figure("From an interrupt to idle, in all ovarian triples", stop, "s", 2)
