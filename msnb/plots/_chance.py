@@ -91,7 +91,7 @@ def shuffles(real: float, shuffled: Mapping[str, ArrayLike], simulated: bool = F
     Figure
     """
     figure, axes = new_figure(simulated, size=(8, 3.2))
-    edges = np.arange(-0.02, 1.03, 0.04)
+    edges = np.linspace(0, 1, 26)
     for colour, (name, errors) in zip([GREY, *PALETTE], shuffled.items(), strict=False):
         label = f"{plain(name)}: p = {permutation_p_value(np.less_equal(errors, real)):.2g}"
         counts = np.histogram(errors, edges)[0]

@@ -63,6 +63,7 @@ class UndoneCells:
             return
         result.error_in_exec = None
         self.explain(NEEDS_A_STEP if isinstance(error, NameError) else str(error))
+        assert result.info is not None
         source = self.shell.transform_cell(result.info.raw_cell)
         for symbol in symtable.symtable(source, "cell", "exec").get_symbols():
             if symbol.is_assigned():

@@ -73,7 +73,7 @@ def _run(name, draw=False, until="", edit=None, **parameters):
         with pytest.MonkeyPatch.context() as patch, capture_output() as shown:
             if not draw:  # most of the time of a small study goes on pixels
                 patch.setattr("msnb.plots._style._saved", lambda *_, **__: b"")
-            with warnings.catch_warnings(action="default"):
+            with warnings.catch_warnings(record=True, action="default") as warned:
                 _run_cells(shell, _sources(path, until, edit), parameters)
         run = Run(dict(shell.user_ns), [each.data for each in shown.outputs])
     finally:
@@ -81,7 +81,8 @@ def _run(name, draw=False, until="", edit=None, **parameters):
         shell.restore_sys_module_state()
         InteractiveShell.clear_instance()
     assert shown.stdout == ""
-    assert "Warning" not in shown.stderr, shown.stderr
+    unseen = DeprecationWarning, ResourceWarning  # Python does not show these from a library
+    assert [str(each) for each in warned if not issubclass(each.category, unseen)] == []
     nonsense = re.search(NONSENSE, run.text)
     assert not nonsense, run.text[max(0, nonsense.start() - 200) : nonsense.end() + 50]
     return run

@@ -1,4 +1,4 @@
-"""Notebooks 01-04 and 09-11 on studies other than their own."""
+"""Notebooks 01-04, 09-11 and 13 on studies other than their own."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ import pytest
 from msnb.reports import _notebooks
 from msnb.reports._studies import READING_OPTIONS
 
+ONE_LESSON = "(site, age, run_order, replicates, earlier_processing, true_markers)", "[site]"
 QUICK = {
     "01": {"window": 100},
     "02": {"n_splits": 4, "n_features": [2, 10], "classifiers": ["lda", "qda", "tree"]},
@@ -15,12 +16,13 @@ QUICK = {
     "09": {"n_splits": 2, "n_rounds": 100},
     "10": {"n_splits": 3},
     "11": {"n_splits": 6},
+    "13": {"n_shuffles": 1, "edit": ONE_LESSON},
 }
 # Where a study cannot support a cell, and words from the reason that the notebook must give.
 UNDONE = {
     ("01", "three-features"): "this study is a table",
     ("04", "three-features"): "features, and there are fewer",
-    ("04", "eight-subjects"): "4 subject(s), and a learning curve needs 5",
+    ("04", "eight-subjects"): "Class 'control' has 4 subject",
     ("09", "eight-subjects"): "Halves need 4 training subjects in each class, and one has 3",
 }
 FITTED = {
@@ -31,6 +33,7 @@ FITTED = {
     "09": lambda run: [run["model"].coef_, run["fusion"].first_error_, run["result"].errors.auc],
     "10": lambda run: [run["result"].errors.auc, run["model"].left_out_distances_, run["most"]],
     "11": lambda run: [run["doubts"].fuzzy_labels, run["fit"].r_squared, run["checks"].ks],
+    "13": lambda run: [run["report"].estimate.errors.auc, run["report"].permutation.permuted],
 }
 
 
@@ -58,7 +61,7 @@ def test_it_runs_on_an_awkward_study(run_on, awkward_study, awkward, number):
     if (number, awkward) in UNDONE:
         assert UNDONE[number, awkward] in " ".join(run.undone)
     else:
-        assert set(run.undone) <= {"Not done. It was given every feature, so none was chosen."}
+        assert all("given every feature" in why or "as a rival" in why for why in run.undone)
         assert run.records("finding")
 
 

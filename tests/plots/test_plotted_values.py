@@ -154,12 +154,12 @@ def test_every_permutation_is_drawn(data):
 
 
 def test_each_kind_of_shuffle_has_its_counts_and_its_p_value():
-    kinds = {"free": [0.48, 0.49, 0.41], "within": [0.2, 0.1, 0.3]}
+    kinds = {"free": [0.5, 0.49, 0.41], "within": [0.2, 0.1, 0.3]}
     (axes,) = plots.shuffles(0.2, kinds).axes
     free, within = axes.patches
     assert (free.get_label(), within.get_label()) == ("free: p = 0.25", "within: p = 0.75")
     counts, edges, _ = free.get_data()
-    assert counts[np.searchsorted(edges, [0.2, 0.41, 0.48]) - 1].tolist() == [0, 1, 2]
+    assert counts[np.searchsorted(edges, [0.21, 0.41, 0.5]) - 1].tolist() == [0, 1, 2]
     assert axes.lines[0].get_xdata()[0] == 0.2
 
 
