@@ -38,7 +38,7 @@ def test_an_awkward_study_is_analysed_and_told_as_it_is(run, awkward_study, awkw
     assert not done.records("published")
     assert not re.findall(r"(?i)\b(ovarian|prostate|iris|slide)", done.text)
     if awkward == "three-classes":
-        assert ("benign and tumour" if number == "06" else "Left out: benign") in done.text
+        assert ("benign and tumour" if number == "06" else "Left out: 'benign'") in done.text
     if "by_hand" in done.variables:
         assert_agreement(done["by_hand"])
     samples = done["view"].samples
