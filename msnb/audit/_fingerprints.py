@@ -14,6 +14,7 @@ _MOST_FEATURES = 512
 _MOST_SUMS = 32
 _NEIGHBOUR = 6  # far enough along to lie beyond a sample's own replicates
 _MOST_DIMENSIONS = 12
+_CAUTION = 0.7  # dimensions are lowered by this, since they vary from place to place
 _MOST_OTHER_FEATURES = 96
 # A false discovery rate, and how many matches it must find: a crowd of faint ones is no accident.
 _STANDARDS = ((0.002, 1), (0.1, 8))
@@ -36,7 +37,7 @@ class Fingerprints:
     dimension : float
         How many ways the prints really vary, which says how rare a close one is by chance.
     repeated : float
-        The share of training samples that had another's very values, as coarse scores may.
+        The chance that a stranger has a training sample's very values, as coarse scores may.
     """
 
     columns: np.ndarray
@@ -61,8 +62,7 @@ class Fingerprints:
             return None
         some = prints[:: max(1, len(prints) // _BLOCK_ROWS)]
         dimension = _dimension(_nearest(some, prints, _NEIGHBOUR + 1)[:, 1:])
-        is_coarse = all(len(np.unique(column)) < len(values) / 2 for column in values.T[columns])
-        repeated = 1 - len(prints) / len(values) if is_coarse else 0
+        repeated = _chance_of_repeating(values[:, columns], len(prints))
         return cls(columns, standardiser, mixing, prints, min(dimension, n_sums), repeated)
 
     def recognises(self, values: np.ndarray) -> np.ndarray:
@@ -70,7 +70,9 @@ class Fingerprints:
         sums = self.standardiser.apply(values[:, self.columns]) @ self.mixing
         distances = _nearest(sums, self.prints, _NEIGHBOUR)
         # Each nearer neighbour of a stranger falls evenly within the ball out to the last one.
-        closeness = (distances[:, 0] / distances[:, -1]) ** self.dimension
+        n_present = (~np.isnan(values[:, self.columns])).sum(axis=1)
+        dimensions = np.minimum(self.dimension, _CAUTION * n_present)
+        closeness = (distances[:, 0] / distances[:, -1]) ** dimensions
         p_values = np.maximum((distances.shape[1] - 1) * closeness, self.repeated)
         ordered = np.sort(p_values)
         found = np.zeros(len(values), dtype=bool)
@@ -80,9 +82,9 @@ class Fingerprints:
             if matches.sum() >= least:
                 found |= matches
         # Where equal values are common, only far too many of them are telling.
-        is_equal = distances[:, 0] < 1e-6
+        is_equal = (distances[:, 0] < 1e-6) & (n_present > 0)
         by_chance = min(2 * self.repeated, 1) * len(values)
-        if is_equal.sum() > by_chance + 4 * np.sqrt(by_chance):
+        if is_equal.sum() > by_chance + 4 * np.sqrt(by_chance) + 2:
             found |= is_equal
         return found
 
@@ -120,6 +122,15 @@ def _fullest_columns(gaps: np.ndarray, count: int) -> np.ndarray:
     return shuffled[np.argsort(gaps.sum(axis=0)[shuffled], kind="stable")[:count]]
 
 
+def _chance_of_repeating(values: np.ndarray, n_distinct: int) -> float:
+    """By how often each column repeats itself and, if all are coarse, how often rows do."""
+    n = len(values)
+    counts = [np.unique(column, return_counts=True)[1] for column in values.T]
+    by_columns = n * np.prod([(each * (each - 1)).sum() / (n * (n - 1)) for each in counts])
+    is_coarse = all(len(each) < n / 2 for each in counts)
+    return float(min(1, max(by_columns, 1 - n_distinct / n if is_coarse else 0)))
+
+
 def _nearest(rows: np.ndarray, prints: np.ndarray, count: int) -> np.ndarray:
     """The distances from each row to its nearest prints, rising."""
     count = min(count, len(prints))
@@ -133,6 +144,6 @@ def _nearest(rows: np.ndarray, prints: np.ndarray, count: int) -> np.ndarray:
 
 
 def _dimension(distances: np.ndarray) -> float:
-    """After Levina and Bickel (2004), by the median row and lowered, since it varies by place."""
+    """After Levina and Bickel (2004), by the median row."""
     each = (distances.shape[1] - 1) / np.log(distances[:, -1:] / distances).sum(axis=1).clip(1e-9)
-    return float(min(0.7 * np.median(each), _MOST_DIMENSIONS))
+    return float(min(_CAUTION * np.median(each), _MOST_DIMENSIONS))

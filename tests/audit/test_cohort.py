@@ -171,6 +171,15 @@ def test_coarse_scores_that_agree_by_chance_are_no_training_samples():
     assert audit(coarse(0), n_permutations=199).model.validate(coarse(1)).training_samples == []
 
 
+def test_two_like_flowers_are_not_one():
+    iris = msnb.datasets.load("iris")
+    assert (iris.X[101] == iris.X[142]).all()
+    odd = np.arange(150) % 2 == 1
+    model = audit(iris.take(odd), n_permutations=199).model
+    assert model.validate(iris.take(~odd)).verdict == "confirmed"
+    assert len(model.validate(iris.take(odd)).training_samples) == 75
+
+
 def test_three_classes_and_a_cohort_that_lacks_one():
     model = audit(study((30, 30, 30), effect=2), n_permutations=199).model
     cohort = study((25, 25, 25), seed=1, effect=2)
