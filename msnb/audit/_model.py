@@ -290,13 +290,14 @@ class Model:
             probabilities[empty] = np.nan
         best = pd.Series(np.array(self.classes, dtype=object)[probabilities.argmax(axis=1)])
         gaps = np.isnan(seen.values)
+        lacking = gaps if self.inputs.kind == "table" else np.isnan(X)
         answers = pd.DataFrame(
             {
                 "sample": new.samples.index,
                 "class": best.mask(np.isnan(probabilities[:, 0])),
                 **{f"p({label})": probabilities[:, at] for at, label in enumerate(self.classes)},
                 "reject": np.select([empty, far, unsure], ["empty", "distance", "ambiguity"], ""),
-                "imputed": (gaps if self.inputs.kind == "table" else np.isnan(X)).mean(axis=1),
+                "imputed": lacking.mean(axis=1).round(6),
                 "imputed_weight": (gaps @ self.territory.importance).round(4),
             }
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,12 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from msnb import _roles
 from msnb._dataset import Dataset
 from msnb._errors import listing
 from msnb._results import Result
-from msnb.audit._commands import command_line
-from msnb.audit._findings import CAUTION, NOT_CHECKED, SERIOUS
+from msnb.audit._cohort_findings import cohort_findings
+from msnb.audit._findings import NOT_CHECKED, SERIOUS
 from msnb.audit._scorecard import Scorecard, is_below, shortfalls
 from msnb.metrics import Estimate
 
@@ -28,7 +26,6 @@ _TITLES = {
     "inconclusive": "Inconclusive: this cohort neither confirms the model nor refutes it.",
 }
 _REJECTS = ("distance", "ambiguity", "empty")
-_MANY_STRANGERS = 0.2  # four times the usual share of distance rejects
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -140,14 +137,7 @@ class Validation(Result):
     @cached_property
     def findings(self) -> pd.DataFrame:
         """What else a reader must know: `check`, `status`, `title`, `message` and any `command`."""
-        rows = [*self._serious_findings(), *self._cautions()]
-        table = pd.DataFrame(rows, columns=["check", "status", "title", "message"])
-        table["command"] = ""
-        if self.arguments and (covariates := self._explaining(_roles.COVARIATE)):
-            drops = [word for name in covariates for word in ("--drop", name)]
-            command = command_line(["msnb", "validate", *self.arguments, *drops])
-            table.loc[table["check"] == "rivals", "command"] = command
-        return table
+        return cohort_findings(self)
 
     def explanation(self) -> list[str]:
         """The verdict in plain words: a title, the figures, then the reasons."""
@@ -218,22 +208,18 @@ class Validation(Result):
         }
 
     @property
-    def _absent_classes(self) -> list[object]:
+    def absent_classes(self) -> list[object]:
+        """The model's classes of which no sample was scored."""
         return [label for label in self.classes if label not in self.by_class["class"].tolist()]
 
     @property
     def _stored(self) -> Scorecard | None:
         """The estimate from training, if it is about the same classes."""
-        return None if self._absent_classes else self.model.estimate
+        return None if self.absent_classes else self.model.estimate
 
     @property
     def _rates(self) -> dict[str, Estimate]:
         return {"sensitivity": self.scores.sensitivity, "specificity": self.scores.specificity}
-
-    def _explaining(self, role: str | None = None) -> list[str]:
-        """The rivals, of any role or of one, that the model's answers do not survive."""
-        serious = self.rivals[self.rivals["status"] == SERIOUS]
-        return [each.rival for each in serious.itertuples() if role in (None, each.role)]
 
     def _failures(self) -> list[str]:
         failures = [] if self._stored is None else shortfalls(self.scores, self._stored)
@@ -296,58 +282,6 @@ class Validation(Result):
             "recognised. Another instrument or handling can do this, and so can other kinds of "
             "patient. A threshold that is set anew here would need a further cohort to test it."
         )
-
-    def _serious_findings(self) -> Iterator[tuple[str, str, str, str]]:
-        if shared := self.training_samples:
-            message = (
-                f"{len(shared)} of the samples match ones that the model was trained on: "
-                f"{listing(shared, 5)}. They flatter every figure. Leave them out, and "
-                "validate again."
-            )
-            yield "training-samples", SERIOUS, "Samples from the training study", message
-        if explaining := self._explaining():
-            message = (
-                f"The classes also differ in {listing(explaining)}, and the model cannot be shown "
-                "to tell them apart among samples that are alike in that. The difference may be "
-                "real: a cohort in which the classes are matched would settle it."
-            )
-            if self._explaining(_roles.COVARIATE):
-                message += (
-                    " Does a covariate follow from the disease, or define it? Only then, leave it "
-                    "out with --drop."
-                )
-            yield "rivals", SERIOUS, "Another explanation", message
-        if self._absent_classes:
-            message = (
-                f"The cohort has no usable sample of {listing(self._absent_classes)}, so it tests "
-                "only a part of the model, and its figures cannot be set against those of training."
-            )
-            yield "absent-classes", SERIOUS, "Classes that were not tested", message
-
-    def _cautions(self) -> Iterator[tuple[str, str, str, str]]:
-        rejects, n_samples = self.rejects, len(self.answers)
-        if self.model.verdict != "supported":
-            message = (
-                f"The audit of '{self.model.study}' was {self.model.verdict}. A flaw that both "
-                "cohorts share would pass here too."
-            )
-            yield "model-verdict", CAUTION, "The training study", message
-        if rejects["distance"] > max(3, _MANY_STRANGERS * n_samples):
-            message = (
-                f"{rejects['distance']} of {n_samples} samples are unlike the training samples, "
-                "where about 5% would be usual. Check the units and how they were measured."
-            )
-            yield "rejects", CAUTION, "Unfamiliar samples", message
-        if unscored := int(self.answers["class"].isna().sum()):
-            message = f"{unscored} of {n_samples} samples are flat or too incomplete to be scored."
-            yield "empty-samples", CAUTION, "Empty samples", message
-        lacks = []
-        if self.model.estimate is None:
-            lacks.append("holds no estimate to compare with")
-        if self.training_samples is None:
-            lacks.append("cannot recognise its training samples, so check that none is here")
-        if lacks:
-            yield "not-checked", CAUTION, "Not checked", f"This model {', and '.join(lacks)}."
 
 
 def _flattened(scores: Scorecard, intervals: int = 4) -> dict[str, object]:
