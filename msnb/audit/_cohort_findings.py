@@ -82,6 +82,9 @@ def _cautions(result: Validation) -> Iterator[_Row]:
     if unscored := int(result.answers["class"].isna().sum()):
         message = f"{unscored} of {n_samples} samples are flat or too incomplete to be scored."
         yield "empty-samples", CAUTION, "Empty samples", message
+    if result.copies:
+        message = f"These samples are copies, and count as one: {listing(result.copies)}."
+        yield "copies", CAUTION, "Copies of a sample", message
     lacks = []
     if result.model.estimate is None:
         lacks.append("holds no estimate to compare with")

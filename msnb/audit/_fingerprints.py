@@ -90,30 +90,47 @@ class Fingerprints:
 
 
 @dataclass(frozen=True, eq=False)
-class StudyFingerprints:
-    """Prints from features outside a panel, whose own are too few to know a rounded sample by."""
+class RestOfStudy:
+    """Some features beside a panel's, which are too few to know a rounded or an empty sample by.
+
+    New data need not have them.
+    """
 
     inputs: Inputs
     scale: TableScale
+    most_gaps: float
     fingerprints: Fingerprints
 
     @classmethod
     def learn(cls, train: Dataset) -> Self | None:
-        columns = np.sort(
-            _fullest_columns(np.isnan(train.X) | (train.X == 0), _MOST_OTHER_FEATURES)
-        )
-        X = train.X[:, columns]
-        scale = TableScale.learn(X, normalise=False)
-        fingerprints = Fingerprints.learn(scale.apply(X))
-        return fingerprints and cls(Inputs.of(train, columns), scale, fingerprints)
+        gaps = np.isnan(train.X) | (train.X == 0)
+        columns = np.sort(_fullest_columns(gaps, _MOST_OTHER_FEATURES))
+        scale = TableScale.learn(train.X[:, columns], normalise=False)
+        values = scale.apply(train.X[:, columns])
+        most_gaps = float(np.isnan(values).mean(axis=1).max())
+        fingerprints = Fingerprints.learn(values)
+        return fingerprints and cls(Inputs.of(train, columns), scale, most_gaps, fingerprints)
 
     def recognises(self, new: Dataset) -> np.ndarray | None:
-        """Which samples are training samples, or None if the data lack these features."""
+        """Which samples are training samples, or None if the data do not give these features."""
+        values = self._values(new)
+        if values is None or self._is_lacking(values).mean() > 0.5:
+            return None
+        return self.fingerprints.recognises(values)
+
+    def is_lacking(self, new: Dataset) -> np.ndarray:
+        """Which samples have these features' columns, and little in them."""
+        values = self._values(new)
+        return np.zeros(len(new.X), dtype=bool) if values is None else self._is_lacking(values)
+
+    def _is_lacking(self, values: np.ndarray) -> np.ndarray:
+        return np.isnan(values).mean(axis=1) > (1 + self.most_gaps) / 2
+
+    def _values(self, new: Dataset) -> np.ndarray | None:
         try:
-            X = self.inputs.find(new, study="")
+            return self.scale.apply(self.inputs.find(new, study=""))
         except InputError:
             return None
-        return self.fingerprints.recognises(self.scale.apply(X))
 
 
 def _fullest_columns(gaps: np.ndarray, count: int) -> np.ndarray:

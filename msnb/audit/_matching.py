@@ -126,6 +126,7 @@ def _first_positions(names: list[str]) -> dict[str, int]:
 
 
 def _loosely(name: object) -> str:
+    """A name without what files change in it: its case, its punctuation, or 1 into 1.0."""
     try:
         return f"{float(str(name).replace(',', '.')):.10g}"
     except ValueError:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._output import find_input, write_atomically
-from msnb.audit._fingerprints import Fingerprints, StudyFingerprints
+from msnb.audit._fingerprints import Fingerprints, RestOfStudy
 from msnb.audit._matching import Inputs
 from msnb.audit._model_file import pack, unpack
 from msnb.audit._model_rules import FewFeaturesRule, Format1Rule, MethodRule, Reading
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from msnb.validation import Comparison
 
 _MIN_PROBABILITY = 0.75
-_FLAT_VALUES = 3  # fewer may well be equal
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -53,9 +52,9 @@ class Model:
         Format 1 has none, nor has a study that was too small.
     min_probability : float
         An answer is ambiguous if no class reaches this.
-    inputs, rule, territory, fingerprints, study_fingerprints
-        What it reads, what it computes, which samples it will answer for, and how it knows a
-        training sample again.
+    inputs, rule, territory, fingerprints, rest_of_study
+        What it reads, what it computes, which samples it will answer for, how it knows a training
+        sample again, and what a panel remembers of other features.
 
     Examples
     --------
@@ -79,7 +78,7 @@ class Model:
     rule: MethodRule | FewFeaturesRule | Format1Rule
     territory: Territory
     fingerprints: Fingerprints | None
-    study_fingerprints: StudyFingerprints | None = None
+    rest_of_study: RestOfStudy | None = None
 
     @classmethod
     def fit(
@@ -168,7 +167,7 @@ class Model:
             rule=rule,
             territory=learn_territory(seen, rule.evidence(X, codes), codes, train.groups, relearn),
             fingerprints=Fingerprints.learn(seen.values),
-            study_fingerprints=StudyFingerprints.learn(train),
+            rest_of_study=RestOfStudy.learn(train),
         )
 
     @classmethod
@@ -281,7 +280,11 @@ class Model:
         """
         X = self.inputs.find(new, self.study)
         seen = self.rule.read(X)
-        empty = _is_flat(X) | np.isnan(seen.probabilities[:, 0]) | self.territory.is_empty(seen)
+        gaps = np.isnan(seen.values)
+        empty = np.isnan(seen.probabilities[:, 0]) | self.territory.is_empty(seen)
+        if self.rest_of_study is not None:
+            # One class may lack all of a panel, but then it has the study's other features.
+            empty |= gaps.all(axis=1) & self.rest_of_study.is_lacking(new)
         unsure = seen.probabilities.max(axis=1) < self.min_probability
         unsure |= self.territory.could_be_overturned(seen)
         far = self.territory.is_far(seen) | self.inputs.is_misplaced(new, self.territory.evidence)
@@ -289,7 +292,6 @@ class Model:
         if not isinstance(self.rule, Format1Rule):  # which keeps every number that it ever gave
             probabilities[empty] = np.nan
         best = pd.Series(np.array(self.classes, dtype=object)[probabilities.argmax(axis=1)])
-        gaps = np.isnan(seen.values)
         lacking = gaps if self.inputs.kind == "table" else np.isnan(X)
         answers = pd.DataFrame(
             {
@@ -323,8 +325,3 @@ class Model:
         self.territory.is_far(seen)
         if seen.probabilities.shape[1] != len(self.classes) or np.isnan(seen.probabilities).any():
             raise ValueError("its weights give no probability for each class")
-
-
-def _is_flat(X: np.ndarray) -> np.ndarray:
-    varies = np.fmax.reduce(X, axis=1) > np.fmin.reduce(X, axis=1)
-    return ~varies & ((~np.isnan(X)).sum(axis=1) >= _FLAT_VALUES)

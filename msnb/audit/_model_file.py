@@ -11,7 +11,7 @@ import numpy as np
 
 from msnb._errors import InputError
 from msnb._roles import controls_first
-from msnb.audit._fingerprints import Fingerprints, StudyFingerprints
+from msnb.audit._fingerprints import Fingerprints, RestOfStudy
 from msnb.audit._matching import Inputs
 from msnb.audit._model_rules import (
     CONTRAST_FEATURES,
@@ -37,7 +37,7 @@ _PARTS = {
     for part in (
         Alignment, AveragedViews, Cleaning, Estimate, FewFeaturesRule, Fingerprints, Format1Rule,
         Inputs, MethodRule, PanelRule, Scorecard, SpectraPreparation, Standardiser,
-        StudyFingerprints, TablePreparation, TableScale, Territory,
+        RestOfStudy, TablePreparation, TableScale, Territory,
     )
 }  # fmt: skip
 
@@ -140,7 +140,7 @@ def _format_1_territory(
         whitener=whitener,
         detected=np.ones_like(means),
         evidence=typical_evidence(means, rule.coef.T),
-        most_lost=np.array([_FORMAT_1_LOST] * 4 + [zeroed]),
+        most_lost=np.array([_FORMAT_1_LOST] * 4 + [zeroed, 0]),
         max_distance=max_distance,
         least_contrast=_FORMAT_1_CONTRAST * contrast if has_contrast else 0,
     )

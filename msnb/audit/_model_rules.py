@@ -12,6 +12,7 @@ from msnb.audit._tables import TablePreparation
 from msnb.audit._views import AveragedViews
 
 CONTRAST_FEATURES = 10  # with fewer, a sound sample may be nearly flat
+_FLAT_VALUES = 3  # fewer may well be equal
 _BRIDGED_POINTS = 4  # a spectrum's gap of up to so many points loses next to nothing
 
 
@@ -24,6 +25,8 @@ class Reading(NamedTuple):
         The features on the scale on which they are compared; NaN if missing or not detected.
     blank, zero : ndarray
         For which of them the file gave no number, and for which it gave zero.
+    flat : ndarray
+        Whether all that the file gave is one number.
     contrast : ndarray
         How much the sample varies from feature to feature.
     probabilities : ndarray
@@ -33,12 +36,13 @@ class Reading(NamedTuple):
     values: np.ndarray
     blank: np.ndarray
     zero: np.ndarray
+    flat: np.ndarray
     contrast: np.ndarray
     probabilities: np.ndarray
 
     @classmethod
     def of_table(cls, X: np.ndarray, values: np.ndarray, probabilities: np.ndarray) -> Self:
-        return cls(values, np.isnan(X), X == 0, _contrasts(values), probabilities)
+        return cls(values, np.isnan(X), X == 0, _is_flat(X), _contrasts(values), probabilities)
 
     @classmethod
     def of_spectra(
@@ -48,7 +52,8 @@ class Reading(NamedTuple):
         blank, zero = _stretches(np.isnan(X), merge), _stretches(X == 0, merge)
         whole = bridge_gaps(X)
         contrast = _contrasts(whole) / (np.abs(whole).mean(axis=1) + 1e-300)
-        return cls(np.where(blank, np.nan, values), blank, zero, contrast, probabilities)
+        values = np.where(blank, np.nan, values)
+        return cls(values, blank, zero, _is_flat(X), contrast, probabilities)
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(each[rows] for each in self))
@@ -157,7 +162,7 @@ class Format1Rule:
         blank, zero = blank[:, self.columns], zero[:, self.columns]
         values[blank] = np.nan
         probabilities = odds / odds.sum(axis=1, keepdims=True)
-        return Reading(values, blank, zero, _contrasts(values), probabilities)
+        return Reading(values, blank, zero, _is_flat(X), _contrasts(values), probabilities)
 
     def value_names(self, features: np.ndarray) -> np.ndarray:
         if self.axis is None:
@@ -192,6 +197,11 @@ def typical_evidence(means: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """What each feature adds to a class's log odds against another's, at that class's mean."""
     offsets = means - means.mean(axis=0)
     return np.abs((offsets * weights.T).sum(axis=0)) / (len(means) - 1)
+
+
+def _is_flat(X: np.ndarray) -> np.ndarray:
+    varies = np.fmax.reduce(X, axis=1) > np.fmin.reduce(X, axis=1)
+    return ~varies & ((~np.isnan(X)).sum(axis=1) >= _FLAT_VALUES)
 
 
 def _contrasts(values: np.ndarray) -> np.ndarray:

@@ -95,18 +95,17 @@ class Territory:
         return np.sqrt(np.min(squares, axis=0))
 
     def losses(self, reading: Reading) -> np.ndarray:
-        """The share of each sample that is gone, in five columns.
+        """The share of each sample that is gone, in six columns.
 
-        Gaps and blanks are weighed by importance and by how usual a value is; zeros by importance.
+        Gaps and blanks are weighed by importance, and by how usual it is to have a value. Then
+        come zeros, by importance, and 1 for a flat sample.
         """
         usual = _shares(self.detected.mean(axis=0) ** 2)
         weights = np.column_stack([self.importance, usual])
-        zeroed = np.where(
-            reading.zero.sum(axis=1) > _CHANCE_ZEROS, reading.zero @ self.importance, 0
-        )
-        return np.column_stack(
-            [np.isnan(reading.values) @ weights, reading.blank @ weights, zeroed]
-        )
+        gaps, blanks = np.isnan(reading.values) @ weights, reading.blank @ weights
+        zeros = reading.zero @ self.importance
+        zeros[reading.zero.sum(axis=1) <= _CHANCE_ZEROS] = 0
+        return np.column_stack([gaps, blanks, zeros, reading.flat])
 
     def is_empty(self, reading: Reading) -> np.ndarray:
         """Which samples have lost over half of what the gappiest training sample had."""

@@ -25,6 +25,8 @@ _TITLES = {
     "not-confirmed": "Not confirmed: the model does not hold in this cohort.",
     "inconclusive": "Inconclusive: this cohort neither confirms the model nor refutes it.",
 }
+_USEFUL_AUC = 0.75  # what a model that holds no estimate is taken to promise
+_LOPSIDED = 0.15  # the least gap between sensitivity and specificity that is called a shift
 _REJECTS = ("distance", "ambiguity", "empty")
 
 
@@ -45,6 +47,8 @@ class Validation(Result):
     answers : DataFrame
         As from `Model.predict`, with each sample's `true_class`, and `in_training` if the model
         can recognise its training samples.
+    copies : list of str
+        The pairs of samples that are copies, and so count as one subject.
     scores : Scorecard
         The `auc` with DeLong's interval, and the `balanced_error`, `sensitivity` and `specificity`
         at the model's own threshold.
@@ -66,6 +70,7 @@ class Validation(Result):
     arguments: tuple[str, ...]
     classes: tuple[object, ...]
     answers: pd.DataFrame
+    copies: list[str]
     scores: Scorecard
     by_class: pd.DataFrame
     roc: pd.DataFrame
@@ -88,7 +93,7 @@ class Validation(Result):
         has_fallen = stored is not None and is_below(area, stored.auc)
         if area.low > 0.5:
             return "weaker" if has_fallen else "kept"
-        return "lost" if has_fallen or area.high < 0.5 else "unclear"
+        return "lost" if has_fallen or area.high < 0.5 or self._is_useless else "unclear"
 
     @property
     def threshold_shifted(self) -> bool:
@@ -99,14 +104,11 @@ class Validation(Result):
             return True
         if len(self.classes) > 2:
             return False
-        sensitivity, specificity = self.scores.sensitivity, self.scores.specificity
-        usual = (
-            self._stored.sensitivity.value - self._stored.specificity.value if self._stored else 0
-        )
-        level = Estimate(*(end + usual for end in specificity))
-        return (is_below(sensitivity, specificity) and is_below(sensitivity, level)) or (
-            is_below(specificity, sensitivity) and is_below(level, sensitivity)
-        )
+        worse, better = sorted(self._rates, key=lambda name: self._rates[name].value)
+        gap = self._rates[better].value - self._rates[worse].value
+        if self._stored is not None:  # a model may have been lopsided from the start
+            gap -= max(getattr(self._stored, better).value - getattr(self._stored, worse).value, 0)
+        return gap > _LOPSIDED and is_below(self._rates[worse], self._rates[better])
 
     @property
     def training_samples(self) -> list[str] | None:
@@ -221,8 +223,16 @@ class Validation(Result):
     def _rates(self) -> dict[str, Estimate]:
         return {"sensitivity": self.scores.sensitivity, "specificity": self.scores.specificity}
 
+    @property
+    def _is_useless(self) -> bool:
+        """Whether, with no estimate to fall short of, the AUC is at chance and surely not good."""
+        area = self.scores.auc
+        return self._stored is None and area.low <= 0.5 and area.high < _USEFUL_AUC
+
     def _failures(self) -> list[str]:
         failures = [] if self._stored is None else shortfalls(self.scores, self._stored)
+        if self._is_useless:
+            failures.append(f"The AUC is no better than guessing, and is below {_USEFUL_AUC}.")
         for name, rate in self._rates.items():
             if rate.high < 0.5:
                 failures.append(f"The {name} is significantly below one half.")

@@ -116,6 +116,9 @@ def test_replicates_add_no_certainty(model):
     thrice = cohort.replace(X=cohort.X[rows], y=cohort.y[rows], samples=samples)
     once = model.validate(cohort).measures
     pd.testing.assert_frame_equal(model.validate(thrice).measures, once)
+    undeclared = model.validate(thrice.replace(samples=None))
+    pd.testing.assert_frame_equal(undeclared.measures, once)
+    assert undeclared.findings["check"].tolist() == ["copies"]
 
 
 def test_the_cohorts_own_rivals_are_tried(model):
@@ -194,12 +197,13 @@ def test_three_classes_and_a_cohort_that_lacks_one():
 def test_format_1_is_validated_without_an_estimate():
     model = Model.load(FORMAT_1 / "logged-table.npz")
     new = msnb.read(FORMAT_1 / "logged-table-new.csv", labelled=False)
-    rows = np.tile(np.arange(6), 5)
-    cohort = msnb.Dataset(new.X[rows], np.tile(["control", "cancer"], 15), new.features)
+    rows = np.tile(np.arange(6), 15)
+    cohort = msnb.Dataset(new.X[rows], np.tile(["control", "cancer"], 45), new.features)
     summary = model.validate(cohort).summary()
     assert (summary["verdict"], summary["positive"]) == ("confirmed", "cancer")
     assert summary["stored_estimate"] is summary["training_samples"] is None
-    assert model.validate(cohort.replace(y=cohort.y[::-1])).verdict == "not-confirmed"
+    shuffled = cohort.replace(y=np.random.default_rng(0).permutation(cohort.y))
+    assert model.validate(shuffled).verdict == "not-confirmed"
 
 
 def test_bad_cohorts_get_a_clear_error(model):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import msnb
-from msnb.audit import Model, method
+from msnb.audit import Model, audit, method
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 MARKERS = 6
@@ -84,6 +84,14 @@ def test_a_marker_that_one_class_lacks_may_be_zero_but_not_blank():
     assert (answers["class"] == new.y).all()
     assert (answers["reject"] == "").mean() > 0.8
     assert set(model.predict(new.replace(X=with_markers(new.X, np.nan)))["reject"]) == {"empty"}
+
+
+def test_a_class_may_lack_a_whole_panel_but_not_everything():
+    data = intensities(40, 100)
+    data.X[data.y == "control", :MARKERS] = 0
+    model = audit(data, n_permutations=99, panel=3).model
+    assert (model.predict(data)["class"] == data.y).all()
+    assert set(model.predict(data.replace(X=data.X * 0))["reject"]) == {"empty"}
 
 
 @pytest.mark.parametrize("factor", [1.003, 0.997, 0.001])
