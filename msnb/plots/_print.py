@@ -36,31 +36,31 @@ def for_print(figure: Figure) -> dict[str, bytes]:
         about = {"Date": None, "Title": alt_text(figure)}
         figure.savefig(svg, format="svg", dpi=_DOTS_PER_INCH, metadata=about)
         figure.set_layout_engine(None)  # laying out is half of the work, and it is done
-        _use_small_font(figure)
-        if _needs_postscript_outlines(figure):
+        texts = figure.findobj(Text)
+        _use_small_font(texts)
+        families = {family for text in texts for family in text.get_fontfamily()}
+        if any(map(_has_postscript_outlines, families)):
             mpl.rcParams["pdf.fonttype"] = 3  # matplotlib would embed them as TrueType
         figure.savefig(pdf, format="pdf", dpi=_DOTS_PER_INCH, metadata={"CreationDate": None})
     return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}
 
 
-def _needs_postscript_outlines(figure: Figure) -> bool:
-    """Whether a text falls back on such a font, as many for Chinese and Japanese are."""
-    families = {family for text in figure.findobj(Text) for family in text.get_fontfamily()}
-    for family in families:
-        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
-        with Path(path).open("rb") as font:
-            if b"CFF " in font.read(1024):  # in the list of its tables
-                return True
-    return False
+def _has_postscript_outlines(family: str) -> bool:
+    """As many fonts for Chinese and Japanese do."""
+    path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+    with Path(path).open("rb") as font:
+        return b"CFF " in font.read(1024)  # in the list of its tables
 
 
-def _use_small_font(figure: Figure) -> None:
+def _use_small_font(texts: list[Text]) -> None:
     """Cutting a PDF's letters from the whole font takes three times as long as drawing it."""
     usual = font_manager.findfont("DejaVu Sans")
-    for text in figure.findobj(Text):
+    for text in texts:
         font = text.get_fontproperties()
         if _USUAL_LETTERS.issuperset(text.get_text()) and font_manager.findfont(font) == usual:
-            font.set_file(_small_font())
+            small = font.copy()  # the original is a key in matplotlib's caches
+            small.set_file(_small_font())
+            text.set_fontproperties(small)
 
 
 @cache
