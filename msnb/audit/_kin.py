@@ -19,10 +19,12 @@ _STEM_PATTERNS = (
     r"^(.+)[-_. #/][^-_. #/]{1,6}$",  # P12_a
     r"^(.*\d)[A-Za-z]+\d{0,2}$",  # P12a, p12t2
     r"^[^-_. #/]+[-_. #/](.+)$",  # pre_12
+    r"^\D+[-_. #/](\d+)$",  # saliva_pre_12
 )
 _CLEAR_GAP = 1.2  # the ratio of one join's distance to the last one's
 _CLEARLY_ALIKE = 5  # standard errors
-_LUMPY = 3.5  # standard errors of skewness
+_LUMPY = 1.5  # standard errors of skewness
+_TWIG = 3  # units; larger branches are often a real signal's doing
 _LEAST_FEATURES = 10  # with fewer, rows are neighbours by chance
 
 
@@ -51,7 +53,7 @@ def clear_kin(data: Dataset, scores: np.ndarray) -> Kin | None:
         groups[units.of_row[rows]] = kin.groups[rows]
         if _are_alike(groups, likeness):
             return kin
-    groups = _inside_a_gap(_tree(units), units.codes)
+    groups = _inside_a_gap(_tree(_distances(units)), units.codes)
     if (np.bincount(groups)[groups] > 1).mean() < 1 / 3:
         return None
     alone = len(units) + np.arange(len(data.y))
@@ -105,32 +107,6 @@ def _likeness_within_classes(units: Units) -> np.ndarray:
     return toned @ toned.T
 
 
-def families(units: Units) -> np.ndarray | None:
-    """The groups that fit best, if units of one class are lumpier than independent ones would be.
-
-    The correlations between independent units are symmetric, and kin add a tail of high ones.
-    """
-    codes = units.codes
-    likeness = _likeness_within_classes(units)
-    same_class = codes[:, None] == codes
-    first, second = np.nonzero(np.triu(same_class, 1))
-    standing = likeness[first, second] - likeness[first, second].mean()
-    standing /= standing.std() + 1e-12
-    if (standing**3).mean() * np.sqrt(len(standing) / 6) < _LUMPY:
-        return None
-    tree = linkage(squareform(np.where(same_class, 1 - likeness, 9).clip(0), checks=False), "average")
-    best, best_fit = None, 0.0
-    for height in tree[:: 1 + len(tree) // 100, 2]:
-        groups = numbered(fcluster(tree, height, "distance"))
-        if not _are_small(groups, codes):
-            break
-        together = standing[groups[first] == groups[second]]
-        fit = together.sum() / np.sqrt(len(together) * (1 - len(together) / len(standing)))
-        if fit > best_fit:
-            best, best_fit = groups, fit
-    return best
-
-
 def _are_small(groups: np.ndarray, codes: np.ndarray) -> bool:
     """A group that holds over a third of its class is more likely a subtype than a subject."""
     counts = cross_counts(groups, codes)
@@ -153,8 +129,8 @@ def _distances(units: Units) -> np.ndarray:
     return np.sqrt(np.maximum(squares, 0))
 
 
-def _tree(units: Units) -> np.ndarray:
-    return linkage(squareform(_distances(units), checks=False), "average")
+def _tree(distances: np.ndarray) -> np.ndarray:
+    return linkage(squareform(distances, checks=False), "average")
 
 
 def _inside_a_gap(tree: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -170,35 +146,64 @@ def _inside_a_gap(tree: np.ndarray, codes: np.ndarray) -> np.ndarray:
 def possible_kin(units: Units, hinted: list[np.ndarray]) -> np.ndarray:
     """Generous groups, each of one class and at most a third of it.
 
-    They join `hinted` groups, mutual nearest neighbours, and the small branches of the tree.
+    They join the `hinted` groups, the closest neighbours and, if there is a sign of any, families.
     """
     codes = units.codes
-    distances = _distances(units)
-    np.fill_diagonal(distances, np.inf)
-    nearest = distances.argmin(axis=1)
-    everyone = np.arange(len(units))
-    mutual = np.where(nearest[nearest] == everyone, np.minimum(nearest, everyone), everyone)
-    groupings = [*hinted, mutual]
+    groupings = [*hinted]
     if units.scores.shape[1] >= _LEAST_FEATURES:
-        tree = _tree(units)
-        groupings += [_inside_a_gap(tree, codes), _small_branches(tree, codes)]
-    groups = everyone
-    most = np.bincount(codes)[codes] / 3
+        likeness = _likeness_within_classes(units)
+        if _lumpiness(likeness, codes) > _LUMPY:
+            groupings.append(_families(likeness, codes))
+        groupings.append(_pure_twigs(_tree((1 - likeness).clip(0)), codes))
+    groupings.append(_pure_twigs(_tree(_distances(units)), codes))
+    groups = np.arange(len(units))
     for grouping in groupings:
         merged = connected(groups, numbered(grouping, codes))
-        fits = np.bincount(merged)[merged] <= most
+        fits = np.bincount(merged)[merged] <= np.bincount(codes)[codes] / 3
         groups = numbered(np.where(fits, merged, len(units) + groups))
     return groups
 
 
-def _small_branches(tree: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The largest branches that hold one class and at most a tenth of the study."""
+def _lumpiness(likeness: np.ndarray, codes: np.ndarray) -> float:
+    """How much longer the tail of high correlations is within classes than between them.
+
+    Sites and subtypes make lumps that span the classes. A subject's rows lie in one.
+    """
+    first, second = np.triu_indices(len(codes), 1)
+    skews, counts = [], []
+    for pairs in (codes[first] == codes[second], codes[first] != codes[second]):
+        own = likeness[first[pairs], second[pairs]]
+        skews.append(((own - own.mean()) ** 3).mean() / likeness[first, second].std() ** 3)
+        counts.append(len(own))
+    return float((skews[0] - 2 * max(skews[1], 0)) * np.sqrt(counts[0] / 6))
+
+
+def _families(likeness: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The cut of each class's tree at which the groups stand out most."""
+    same_class = codes[:, None] == codes
+    first, second = np.nonzero(np.triu(same_class, 1))
+    standing = likeness[first, second] - likeness[first, second].mean()
+    tree = _tree(np.where(same_class, 1 - likeness, 9).clip(0))
+    best, best_fit = np.arange(len(codes)), 0.0
+    for height in tree[:: 1 + len(tree) // 100, 2]:
+        groups = numbered(fcluster(tree, height, "distance"))
+        if not _are_small(groups, codes):
+            break
+        together = standing[groups[first] == groups[second]]
+        fit = together.sum() / np.sqrt(len(together) * (1 - len(together) / len(standing)))
+        if fit > best_fit:
+            best, best_fit = groups, fit
+    return best
+
+
+def _pure_twigs(tree: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The tree's twigs that hold one class."""
     groups = np.arange(len(codes))
     leaves = [[row] for row in range(len(codes))]
     for left, right in tree[:, :2].astype(int):
         branch = leaves[left] + leaves[right]
         leaves.append(branch)
-        if len(branch) <= len(codes) / 10 and len(set(codes[branch])) == 1:
+        if len(branch) <= _TWIG and len(set(codes[branch])) == 1:
             groups[branch] = branch[0]
     return groups
 
@@ -238,8 +243,7 @@ def _about_possible_kin(evidence: Evidence) -> Finding:
     units = evidence.units
     named = list(_named_kin(evidence.raw))
     hinted = [units.by_unit(pd.Series(kin.groups.astype(float))).to_numpy() for kin in named]
-    lumps = families(units) if units.scores.shape[1] >= _LEAST_FEATURES else None
-    groups = possible_kin(units, hinted if lumps is None else [*hinted, lumps])
+    groups = possible_kin(units, hinted)
     test = evidence.tester.test(units, kin=groups)
     if not test.is_possible:
         message = "There are too few samples to hold out those that look alike together."
