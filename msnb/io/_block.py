@@ -39,6 +39,8 @@ _SAYS_DESIGN = re.compile(rf"\b({_DESIGN})\b")
 _SAYS_CLINICAL = re.compile(rf"\b({_PERSON}|{_ASSAYS})\b")
 _SAYS_IDENTIFIER = re.compile(r"\b(u?id|idx|index|nr|number|barcode|accession|mrn|record)$")
 _MARKED = re.compile(r"^[_#*@$]|[\[(][^\])]*(/[mdµμu]?l|mmhg|years|kg)[\])]$", re.IGNORECASE)
+_UNIDENTIFIED = re.compile(r"unk|unid|x ?-", re.IGNORECASE)  # beside which named ones belong
+_ANALYTE = re.compile(r"\d{4}|^[A-Z]\d[A-Z\d]{4}|^(Y|NO)$")  # an accession, or a formula
 _VARYING_PART = re.compile(r"-?\d[\d.,]*(?:e[-+]?\d+)?|(?<=^[a-z])[A-Z]$")
 
 
@@ -109,17 +111,18 @@ def _strangers(headings: Sequence[str], family: np.ndarray, others: np.ndarray) 
     IL2 to IL23 are none of those, and TNF belongs with them.
     """
     size, strangers = int(family.sum()), np.zeros_like(others)
-    if size < _LARGE_FAMILY or not 0 < others.sum() <= _FEW:
+    if size < _LARGE_FAMILY or not 0 < others.sum() <= max(_FEW, size / 3):
         return strangers
     members = [headings[index] for index in np.flatnonzero(family)[:1000]]
     numbers = {int(digits) for name in members for digits in re.findall(r"\d{1,9}", name)[-1:]}
     is_series = bool(numbers) and len(numbers) >= 0.9 * (max(numbers) - min(numbers) + 1)
     is_positions = _VARYING_PART.fullmatch(members[0]) is not None
-    if is_positions or is_series or size >= max(_LARGE_TABLE, 20 * others.sum()):
+    is_nearly_all = others.sum() <= _FEW and size >= max(_LARGE_TABLE, 20 * others.sum())
+    if (is_positions or is_series or is_nearly_all) and not _UNIDENTIFIED.match(members[0]):
         beginnings = {name[:3] for name in members}
         for index in np.flatnonzero(others).tolist():
-            is_accession = re.search(r"\d{4}|^[A-Z]\d[A-Z\d]{4}", headings[index]) is not None
-            strangers[index] = headings[index][:3] not in beginnings and not is_accession
+            is_akin = headings[index][:3] in beginnings or _ANALYTE.search(headings[index])
+            strangers[index] = is_positions or not is_akin
     return strangers
 
 

@@ -72,7 +72,7 @@ def read_matched_columns(grid: Grid, matches: list[Match], options: Options) -> 
             "another quantity."
         )
     patterns = {_pattern(header[index]) for index in samples}
-    if unnamed := [header[index] for index in others[1:] if _pattern(header[index]) in patterns]:
+    if unnamed := [header[index] for index in others if _pattern(header[index]) in patterns]:
         found.notes.append(f"Not in the sample sheet, so left out: {listing(unnamed, 50)}.")
     return found
 

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 from msnb._errors import InputError
 from msnb.io._files import File
@@ -54,7 +53,8 @@ def _find_separator(lines: list[str]) -> str:
     by_spaces = numbers(None)
     if not candidates:
         return max(_SEPARATORS + " ", key=lambda each: sum(each in line for line in unquoted))
-    best = max(candidates, key=lambda separator: sum(numbers(separator)))
+    top = filled[:20]  # a decimal comma is in every row, but not in the header
+    best = max(candidates, key=lambda each: (sum(numbers(each)), sum(each in x for x in top)))
     # Spaces also stand inside names, so they separate only where nothing else does so well.
     if sum(by_spaces) > max(sum(numbers(best)) + len(sample) / 2, len(by_spaces) / 2):
         return " "
@@ -79,12 +79,20 @@ def _split(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, s
                 GAP.join(line.split()) if separator == " " else line.replace(separator, GAP),
             )
             continue
-        continued = chain([line], (" " + text for _, text in remaining))  # a cell of several lines
+        continued = _continued(line, remaining)
         try:
             cells = next(csv.reader(continued, delimiter=separator, skipinitialspace=True))
         except csv.Error:
             raise InputError(
-                f"'{name}' line {number} opens a quotation mark that is not closed within 131,072 "
-                "characters. Remove the mark, or that column."
+                f"'{name}' line {number} opens a quotation mark that is not closed (within 131,072 "
+                "characters). Close it, or remove it."
             ) from None
         yield number, GAP.join(cells)
+
+
+def _continued(line: str, remaining: Iterator[tuple[int, str]]) -> Iterator[str]:
+    """A line, and as many more as a quoted cell of several lines asks for."""
+    yield line
+    for _, text in remaining:
+        yield " " + text
+    raise csv.Error("the file ends within a cell")

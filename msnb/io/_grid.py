@@ -9,10 +9,10 @@ from operator import itemgetter
 import numpy as np
 
 from msnb._errors import InputError
-from msnb.io._names import is_number, role_of
+from msnb.io._names import FEATURE_HEADING, heading_key, is_number, role_of
 
 GAP = "\x1f"  # joins a row's cells: one string a row takes an eighth of the memory of a list
-_MOST_HEADER_ROWS = 12
+_NEAR = 12  # rows either side of the header that may belong with it
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,8 @@ class Grid:
 
     def is_one_spectrum(self) -> bool:
         """Whether the middle of the file is pairs of numbers."""
+        if FEATURE_HEADING.fullmatch(heading_key(self.row(0)[0])):
+            return False
         middle = len(self.rows) // 2
         rows = [list(filter(None, self.row(i))) for i in range(len(self.rows))[middle : middle + 3]]
         pairs = [len(row) == 2 and all(map(is_number, row)) for row in rows]
@@ -107,8 +109,7 @@ def find_table(grid: Grid) -> Grid:
         margin = min(len(row) - len(row.lstrip(GAP)) for row in table.rows)
         if margin:
             table = replace(table, rows=[row[margin:] for row in table.rows])
-    table = _header_first(table, grid.take_rows(range(first)))
-    return _squared(table)
+    return _squared(_without_grouping_row(_classes_under_header(table, grid)))
 
 
 def _n_filled(row: str) -> int:
@@ -134,47 +135,49 @@ def _is_remark(grid: Grid, index: int) -> bool:
     return not row.lstrip("-=_ " + GAP)
 
 
-def _header_first(table: Grid, above: Grid) -> Grid:
-    """Deal with rows that stand over the headings.
+def _classes_under_header(table: Grid, grid: Grid) -> Grid:
+    """Move rows that describe the samples from over the headings to under them.
 
-    Rows that describe the samples, as MS-DIAL's 'Class' does, move under the headings with their
-    title in the first column. A row that only groups the headings is left out.
+    MS-DIAL indents such rows, with titles like 'Class'. The title goes to the first column.
     """
-    top = [*above.rows[-_MOST_HEADER_ROWS:], *table.rows[:_MOST_HEADER_ROWS]]
-    lines = [*above.lines[-_MOST_HEADER_ROWS:], *table.lines[:_MOST_HEADER_ROWS]]
-    margins = [len(row) - len(row.lstrip(GAP)) for row in top]
-    titles = [row.lstrip(GAP).partition(GAP)[0] for row in top]
-    start = next((i for i in range(len(top)) if margins[i] and role_of(titles[i]) == "label"), None)
-    if start is not None:
-        described = [i for i in range(len(top)) if margins[i] == margins[start]]
-        header = described[-1] + 1
-        is_stack = described == list(range(described[0], header)) and header < len(top)
-        if is_stack and not margins[header] and _is_all_text(top[header], margins[start] + 1):
-            rest = [i for i, line in enumerate(table.lines) if line > lines[header]]
-            body = table.take_rows(rest)
-            moved = [titles[i] + top[i].replace(titles[i], "", 1) for i in described]
-            rows = [top[header], *moved, *body.rows]
-            numbers = [lines[header], *(lines[i] for i in described), *body.lines]
-            if _n_repeats(top[start]) and body.rows:
-                return replace(table, rows=rows, lines=numbers)
-    if len(table.rows) > 2 and _groups_headings(table.row(0), table.row(1)):
+    start = grid.lines.index(table.lines[0])
+    top = grid.take_rows(range(len(grid.rows))[max(0, start - _NEAR) : start + _NEAR])
+    margins = [len(row) - len(row.lstrip(GAP)) for row in top.rows]
+    titles = [row.lstrip(GAP).partition(GAP)[0] for row in top.rows]
+    labels = [i for i, title in enumerate(titles) if margins[i] and role_of(title) == "label"]
+    if not labels or not _has_repeats(top.row(labels[0])):
+        return table
+    margin = margins[labels[0]]
+    described = [index for index in range(len(margins)) if margins[index] == margin]
+    header = described[-1] + 1
+    if described != list(range(described[0], header)) or header + 1 >= len(margins):
+        return table
+    if not all(cell and not is_number(cell) for cell in top.row(header)[: margin + 1]):
+        return table
+    body = table.take_rows(i for i, line in enumerate(table.lines) if line > top.lines[header])
+    moved = [titles[i] + top.rows[i].replace(titles[i], "", 1) for i in described]
+    lines = [top.lines[index] for index in (header, *described)]
+    return replace(table, rows=[top.rows[header], *moved, *body.rows], lines=lines + body.lines)
+
+
+def _has_repeats(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return len(set(filled)) < len(filled)
+
+
+def _without_grouping_row(table: Grid) -> Grid:
+    """Deal with a row that groups the headings under it: samples by class, or features by kind."""
+    first, second = table.row(0), table.row(1)
+    is_grouping = len(set(first)) <= len(first) / 2 and len(set(second)) >= 0.9 * len(second)
+    if len(table.rows) < 3 or not is_grouping:
+        return table
+    if FEATURE_HEADING.fullmatch(heading_key(second[0])) and not first[0]:
+        turned = table.take_rows([1, 0, *range(2, len(table.rows))])
+        turned.rows[1] = "Class" + turned.rows[1]
+        return turned
+    if role_of(first[0]) != "label" and any(role_of(cell) == "label" for cell in second[:20]):
         return table.take_rows(range(1, len(table.rows)))
     return table
-
-
-def _is_all_text(row: str, n_cells: int) -> bool:
-    return all(cell.strip() and not is_number(cell) for cell in row.split(GAP)[:n_cells])
-
-
-def _n_repeats(row: str) -> int:
-    cells = list(filter(None, row.split(GAP)))
-    return len(cells) - len(set(cells))
-
-
-def _groups_headings(first: list[str], second: list[str]) -> bool:
-    if len(set(first)) > len(first) / 2 or len(set(second)) < 0.9 * len(second):
-        return False
-    return role_of(first[0]) != "label" and any(role_of(cell) == "label" for cell in second[:20])
 
 
 def _squared(table: Grid) -> Grid:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from msnb._errors import InputError
+from msnb.io._block import describes_subject
 from msnb.io._columns import quantity_rank
 from msnb.io._features import read_annotations
 from msnb.io._files import check_values
@@ -39,7 +40,7 @@ def read_long(grid: Grid, options: Options) -> Measurements | None:
         (sample, feature)
         for feature in features
         for sample in samples
-        if _cross(codes[sample], codes[feature], header[feature], header[values[0]])
+        if _cross(codes[sample], codes[feature], _fewest_features(header, feature, values))
     ]
     for sample, feature in pairs:
         cell = codes[sample] * (codes[feature].max() + 1) + codes[feature]
@@ -48,10 +49,30 @@ def read_long(grid: Grid, options: Options) -> Measurements | None:
                 return _pivot(grid, (sample, feature, value), options)
     if not pairs or not _names_features(header[pairs[0][1]]):
         return None
+    if by_visit := _with_runs(grid, pairs[0][0]):
+        return read_long(by_visit, options)
     raise InputError(
         f"'{grid.name}' is a long table with several values of '{header[values[0]]}' for one "
         f"'{header[pairs[0][0]]}' and '{header[pairs[0][1]]}'. Give each run its own name in a "
         "column 'Run', or pivot it. If each row is a sample, give samples_in='rows' (--samples-in)."
+    )
+
+
+def _with_runs(grid: Grid, sample: int) -> Grid | None:
+    """The table with a column 'Run' that tells a subject's visits apart, if it lacks only that."""
+    header = grid.row(0)
+    visits = [
+        index
+        for index, heading in enumerate(header)
+        if (describes_subject(heading) or role_of(heading) == "label")
+        and not _names_values(heading)
+    ]
+    if not visits or role_of(header[sample]) != "subject" or any(map(_names_runs, header)):
+        return None
+    names = [row.replace(GAP, " ") for row in grid.take_columns([sample, *visits]).rows]
+    names[0] = "Run"
+    return replace(
+        grid, rows=[name + GAP + row for name, row in zip(names, grid.rows, strict=True)]
     )
 
 
@@ -66,7 +87,7 @@ def _codes(grid: Grid, columns: list[int]) -> dict[int, np.ndarray]:
 
 
 def _names_features(heading: str) -> bool:
-    return bool(FEATURE_HEADING.fullmatch(heading_key(heading)) or AXIS_HEADING.search(heading))
+    return bool(FEATURE_HEADING.fullmatch(heading_key(heading)) or AXIS_HEADING.match(heading))
 
 
 def _names_runs(heading: str) -> bool:
@@ -89,12 +110,15 @@ def _value_columns(grid: Grid, options: Options) -> list[int]:
         and keys[index] not in map(heading_key, options.not_measurements)
         and role_of(cells[0]) is None
         and not _names_features(cells[0])
+        and not (describes_subject(cells[0]) and not _names_values(cells[0]))
     ]
     if asked := [i for i in numeric if keys[i] in map(heading_key, options.measurements)]:
         return asked
     if len(numeric) == 1:
         return numeric
     named = [index for index in numeric if _names_values(keys[index])]
+    if len({re.sub(r"\d+", "", keys[index]) for index in named}) < len(named) - 2:
+        return []  # 'Intensity 1' to 'Intensity 30' are the columns of a wide table
     return sorted(named, key=lambda index: quantity_rank(keys[index]))
 
 
@@ -125,16 +149,15 @@ def _sample_columns(grid: Grid, values: list[int]) -> list[int]:
     ]
 
 
-def _cross(samples: np.ndarray, features: np.ndarray, heading: str, value_heading: str) -> bool:
-    """Whether each sample has several features, and most features have several samples.
+def _fewest_features(header: list[str], feature: int, values: list[int]) -> int:
+    """The less the headings say, the more features it takes: a few may be a patient's visits."""
+    if _names_features(header[feature]):
+        return 2 if len(values) == 1 else 5
+    return 5 if _names_values(header[values[0]]) else 20
 
-    The less the headings say, the more features it takes: a few may be a patient's visits.
-    """
-    fewest = 20
-    if _names_features(heading):
-        fewest = 2
-    elif _names_values(value_heading):
-        fewest = 5
+
+def _cross(samples: np.ndarray, features: np.ndarray, fewest: int) -> bool:
+    """Whether each sample has several features, and most features have several samples."""
     n_samples, n_features = samples.max() + 1, features.max() + 1
     n_pairs = len(pd.unique(samples * n_features + features))
     is_shared = n_pairs >= 1.5 * n_features or n_samples == 1
@@ -176,7 +199,8 @@ def _pivot(grid: Grid, chosen: tuple[int, int, int], options: Options) -> Measur
         table.annotations = read_annotations(features, of_features).iloc[positions]
     table.notes.append(
         f"A long table: each '{header[sample]}' is a sample, each '{header[feature]}' a feature, "
-        f"and '{header[value]}' their value; measurements= (--measurement) picks another."
+        f"and '{header[value]}' their value. measurements= (--measurement) picks another value; "
+        "samples_in='rows' (--samples-in) reads each row as a sample."
     )
     others = tuple(m for m in options.measurements if heading_key(m) != heading_key(header[value]))
     return measurements_of(table, replace(options, measurements=others))

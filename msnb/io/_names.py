@@ -80,7 +80,7 @@ def split_side(word: str) -> str | None:
 
 def one_spelling(values: Iterable[str]) -> list[str]:
     """Each value in its commonest spelling, whatever the case, the spacing or a full stop."""
-    tidy = [" ".join(value.split()) for value in values]
+    tidy = [" ".join(unicodedata.normalize("NFC", value).split()) for value in values]
     commonest: dict[str, str] = {}
     for spelling, _ in Counter(tidy).most_common():
         commonest.setdefault(key(spelling).rstrip("."), spelling)

@@ -1,6 +1,7 @@
 """Cells of text as numbers, in whichever way the file writes them."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -27,7 +28,7 @@ _NOT_DETECTED = re.compile(
 _ERROR = re.compile(r"#[a-z/0_]+[!?]|#n/?[avd]|#+")  # '#DIV/0!', in any language
 # With spaces or apostrophes between its thousands, a percent sign, or as an upper limit.
 _DRESSED_NUMBER = re.compile(
-    r"([>≥]=? ?)?(?P<number>[-+]?(\d{1,3}([ '’\xa0\u202f\u2009]\d{3})+|\d+)(\.\d*)?(e[-+]?\d+)?)"
+    r"([>≥]=? ?)?(?P<number>[-+]?(\d{1,3}([ '’]\d{3})+|\d+)(\.\d*)?(e[-+]?\d+)?)"
     r"(?P<percent>\s?%)?"
 )
 _BATCH = 500_000  # cells
@@ -106,7 +107,7 @@ def _cell_by_cell(cells: list[str], values: np.ndarray, kinds: np.ndarray) -> No
 @lru_cache(maxsize=256)
 def _other_cell(cell: str) -> tuple[float, int]:
     """The value and kind of a cell that `float` does not take."""
-    said = cell.strip().lower().replace("−", "-")
+    said = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
     if said in _EMPTY:
         return np.nan, EMPTY
     if number := _DRESSED_NUMBER.fullmatch(said):
@@ -124,8 +125,8 @@ def _plain_spelling(grid: Grid, decimal: str | None) -> Callable[[str], str]:
         return lambda row: re.sub(r",(?=\d{3}(?!\d))", "", row) if "," in row else row
     if thousands == "." and grid.separator:
         return lambda row: re.sub(r"\.(?=\d{3}(?!\d))(?<!\b0\.)", "", row).replace(",", ".")
-    if thousands == ".":  # a workbook's own numbers have decimal points
-        return lambda row: re.sub(r"\.(?=\d{3}(\.\d{3})*,\d)", "", row).replace(",", ".")
+    if thousands == ".":  # a workbook's own numbers keep their decimal points
+        return lambda row: re.sub(r"\.(?=\d{3}(\.\d{3})*[, ])(?<!\b0\.)", "", row).replace(",", ".")
     return lambda row: row.replace(",", ".")
 
 
@@ -139,7 +140,7 @@ def _thousands_mark(grid: Grid) -> str:
     comma_is_decimal = _find(_decimal(","), commas)
     dot_is_decimal = not grid.separator or _find(_decimal(r"\."), dots)
     if comma_is_decimal:
-        return "" if dot_is_decimal else "."
+        return "" if dot_is_decimal and grid.separator else "."
     if _find(r"[1-9]\d{0,2}(,\d{3}){2,}", commas) and grid.separator != ";":
         return ","
     if not dot_is_decimal and _find(r"[1-9]\d{0,2}(\.\d{3}){2,}", dots):

@@ -79,7 +79,7 @@ def _places_for_names(grid: Grid, options: Options) -> list[tuple[int, list[str]
     """The header and the columns that could hold the samples' names, the shortest first."""
     header, places = grid.row(0), []
     if options.samples_in != "rows":
-        places.append((_HEADER, ["", *header[1:]]))
+        places.append((_HEADER, header))
     if options.samples_in != "columns":
         roles = ("name", "subject", "order")
         columns = [i for i in _edges(len(header)) if i < 3 or role_of(header[i]) in roles]
@@ -103,9 +103,11 @@ def _guess_samples_in(grid: Grid, options: Options) -> str:
     some = grid.some_rows(100) if len(header) < 2000 else grid.some_rows(10)
     by_rows = _label_evidence(header, some.columns, options)
     by_columns = _label_evidence(first_column, lambda rows: list(map(grid.row, rows)), options)
+    corner, on_axis = heading_key(header[0]), _count_numbers(header)
+    if corner.startswith(("lipid", "metabolite")) and by_rows[1] == ["Class"] and not options.label:
+        return "columns"  # a chemical class
     if min(by_rows[0], by_columns[0]) < 2 <= max(by_rows[0], by_columns[0]):
         return "rows" if by_rows[0] > by_columns[0] else "columns"
-    corner, on_axis = heading_key(header[0]), _count_numbers(header)
     names_features = FEATURE_HEADING.fullmatch(corner) or corner == "row id"
     if (names_features or AXIS_HEADING.search(header[0])) and on_axis < len(header) / 2:
         return "columns"

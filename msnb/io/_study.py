@@ -92,6 +92,7 @@ def _labels(name: str, details: pd.DataFrame, found: Measurements, options: Opti
     if not columns:
         wanted = f"no column '{options.label}'" if options.label else "no class labels"
         there = f" (it has {listing(details, 20)})" if len(details.columns) else ""
+        there += f" for its samples, {listing(details.index, 3)}"
         raise InputError(
             f"'{name}' has {wanted}{there}. Name the column with label= (--label), give a sample "
             "sheet with metadata= (--metadata), or put spectra in one subfolder for each class."

@@ -64,7 +64,7 @@ def measurements_of(table: Table, options: Options) -> Measurements:
     measured = _measured_columns(table, is_value, is_text, options)
     dropped = measured & _named(table.headings, options.drop)
     has_values = (is_value & measured).any(axis=1)
-    if not has_values.any() or not (measured & ~dropped).any():
+    if not (has_values.any() or options.known_features) or not (measured & ~dropped).any():
         raise InputError(
             f"'{table.grid.name}' holds no columns of numbers. Give a table of measurements."
         )
@@ -137,8 +137,11 @@ def _measured_columns(
     if table.declared_block is not None:
         measured = table.declared_block.copy()
     else:
-        numeric = (n_values >= n_texts) & (n_values > 0) & ~declared & ~names_samples
-        is_other = (n_texts > n_values) | (declared & ~_named(headings, options.covariates))
+        is_other = n_texts > n_values
+        for index in np.flatnonzero(is_other & (n_values > 1))[:50].tolist():
+            is_other[index] = not _is_numbers_and_one_word(table, index)
+        numeric = ~is_other & (n_values > 0) & ~declared & ~names_samples
+        is_other |= declared & ~_named(headings, options.covariates)
         measured = find_measurements(headings, table.values, numeric, is_other)
         if not options.labelled:  # new samples may all lack a feature
             for index in np.flatnonzero(n_values + n_texts == 0):
@@ -154,6 +157,13 @@ def _measured_columns(
     if options.known_features:
         measured |= [key(heading) in options.known_features for heading in headings]
     return measured & ~declared & ~names_samples
+
+
+def _is_numbers_and_one_word(table: Table, column: int) -> bool:
+    """Whether a column looks like an analyte that mostly has some word for 'not detected'."""
+    cells, kinds = np.array(table.text([column])[0], dtype=object), table.kinds[:, column]
+    numbers = cells[kinds == NUMBER]
+    return len(set(cells[kinds == TEXT])) == 1 and len(set(numbers)) == len(numbers)
 
 
 def _refuse_stray_text(table: Table, is_stray: np.ndarray, rows: np.ndarray) -> None:

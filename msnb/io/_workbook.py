@@ -91,6 +91,9 @@ def _as_text(row: Sequence[object]) -> list[str]:
 
 
 def _other_text(cell: object) -> str:
+    if isinstance(cell, str):
+        # A space after text such as '4.040' tells it from a number, whose point is a decimal one.
+        return f"{cell} " if cell[-4:-3] == "." else cell
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 

@@ -151,6 +151,29 @@ def test_a_long_table_with_two_values_for_a_cell_is_refused(read):
         read([*rows, [*rows[1][:-1], 5]])
 
 
+def test_a_long_table_may_name_its_samples_by_subject_and_visit(read):
+    rows = [
+        [f"p{n // 2}", n % 2, LABELS[n], gene, X[n, j]]
+        for n in range(6)
+        for j, gene in enumerate(GENES)
+    ]
+    data = read([["Subject", "Visit", "Group", "Analyte", "Value"], *rows])
+    assert_whole(data)
+    assert data.groups.tolist() == [0, 0, 1, 1, 2, 2]
+
+
+def test_classes_may_stand_over_the_headings(read):
+    assert_whole(read([["", *LABELS], *by_gene()]))
+    top = [["", "Class", *LABELS], ["", "Batch ID", *"121212"]]
+    data = read([*top, *([gene, "Mz" if gene == "Gene" else 99.5, *x] for gene, *x in by_gene())])
+    assert_whole(data)
+    assert "".join(data.samples["batch"]) == "121212"
+
+
+def test_the_column_of_feature_names_may_come_last(read):
+    assert_whole(read([[*row[1:], row[0]] for row in by_gene()], SHEET))
+
+
 def test_repeated_visits_are_no_long_table(read):
     rows = [[f"p{n // 6}", f"day {n % 6}", "ab"[n // 12], n * n + 0.5] for n in range(24)]
     assert read([["Patient", "Visit", "Group", "CRP"], *rows]).X.shape == (24, 1)
@@ -280,6 +303,11 @@ def test_a_far_cell_takes_no_memory(book, tmp_path):
         book.active.cell(900 * step, 90 * step, 1)
     with pytest.raises(InputError, match="scattered"):
         saved(book, tmp_path)
+
+
+def test_text_with_thousands_marks_beside_a_workbooks_own_numbers(book, tmp_path):
+    book.active["C3"], book.active["D3"], book.active["E3"] = "4.040", "1.243,5", 4.125
+    assert saved(book, tmp_path).X[0, :3].tolist() == [4040, 1243.5, 4.125]
 
 
 def test_errors_and_formulas_are_counted(book, tmp_path):

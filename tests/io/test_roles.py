@@ -67,6 +67,8 @@ def test_a_numeric_column_beside_the_block(read, block, place, heading, values, 
     "features",
     [
         ["Y", "Fe", "Cu", "Zn", "NO"],
+        ["NO", *BLOCKS["numbered"], "Y"],
+        ["valine", "leucine", *(f"Unknown {n}" for n in range(60))],
         ["Kit", *METABOLITES.split(), "Rack1"],
         ["TNFa", "IFNg", *(f"IL{n}" for n in (1, 2, 4, 5, 6, 7, 8, 10, 12, 13, 15, 17, 18, 23))],
         ["hsa-let-7a", "hsa-let-7b", *(f"hsa-miR-{3 * n}" for n in range(80))],

@@ -235,6 +235,8 @@ def test_an_axis_under_the_header(read):
         (text(ROWS[1:]), "begins with a sample"),
         (text()[:-12], "line 9 has"),
         (text().replace(ROWS[3][4], "redo"), "line 4 has 'redo' for 'MYC'"),
+        (text(with_column("BRAF", ["n.m."] * 6 + [1.5, 2])), "line 2 has 'n.m.' for 'BRAF'"),
+        (text().replace("s3", '"s3'), "line 4 opens a quotation mark"),
         (text().replace(ROWS[3][4], "inf"), "'s3' hold infinite"),
         (text(with_column("Diagnosis", "xxxxyyyy")), r"'Group', 'Diagnosis'.*--label"),
         (text([[r[0], *r[2:]] for r in ROWS]), "no class labels"),
