@@ -1,14 +1,25 @@
 """Measurements and whatever is known of each sample, made into a Dataset."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from msnb._dataset import Dataset
 from msnb._errors import InputError, listing
-from msnb._roles import COVARIATE, TECHNICAL, UNLABELLED, Role, is_identifier, is_technical, typed
+from msnb._roles import (
+    COVARIATE,
+    TECHNICAL,
+    UNLABELLED,
+    Role,
+    is_identifier,
+    is_technical,
+    row_roles,
+    typed,
+)
 from msnb.io._layout import add_folder_subjects
 from msnb.io._measurements import Measurements, Options
 from msnb.io._names import (
@@ -113,16 +124,17 @@ def _samples(
     standard |= {role: one_spelling(details[column]) for role, column in sources.items()}
     if options.subject and "subject" not in sources:
         standard["subject"] = _subjects_by_pattern(name, options.subject, names, details)
-    if repeated := pd.Index(names)[pd.Index(names).duplicated()].unique().tolist():
+    in_study = row_roles(np.array(labels), details) == ""
+    if repeated := _repeated(names):
         found.notes.append(f"Repeated sample names, kept apart: {listing(repeated, 50)}.")
-        # Rows that share a name and a class are likely one subject, so no split parts them.
-        if len(repeated) > 1 and not _repeats(standard.get("subject", [])):
-            standard["subject"] = [f"{n} ({c})" for n, c in zip(names, labels, strict=True)]
-    if "subject" in standard and not _repeats(standard["subject"]):
-        del standard["subject"]
+    if not _repeated(compress(standard.get("subject", []), in_study)):
+        standard.pop("subject", None)
         if column := sources.pop("subject", None):
             found.roles[column] = Role("name")
             found.notes.append(f"'{column}' differs in every row, so it declares no subjects.")
+        # Rows that share a name and a class are likely one subject; a lone pair may be a slip.
+        if len(_repeated(compress(names, in_study))) > 1:
+            standard["subject"] = [f"{n} ({c})" for n, c in zip(names, labels, strict=True)]
     if "split" in standard:
         standard["split"] = [split_side(side) or side for side in standard["split"]]
     found.notes += [f"'{column}' gives the {_STANDARD[role]}." for role, column in sources.items()]
@@ -149,9 +161,8 @@ def _role_notes(roles: dict[str, Role]) -> list[str]:
     return notes
 
 
-def _repeats(values: list[str]) -> bool:
-    filled = [value for value in values if value]
-    return len(set(filled)) < len(filled)
+def _repeated(values: Iterable[str]) -> list[str]:
+    return [value for value, count in Counter(values).items() if value and count > 1]
 
 
 def _standard_columns(
@@ -182,7 +193,7 @@ def _guess_column(role: str, details: pd.DataFrame, options: Options) -> str | N
         details = _without(details, options.drop)
     columns = [heading for heading in details if role_of(heading) == role]
     if role == "subject":
-        columns.sort(key=lambda heading: not _repeats(details[heading].tolist()))
+        columns.sort(key=lambda heading: not _repeated(details[heading].tolist()))
     if role == "split":
         columns += [heading for heading in details if _holds_sides(details[heading])]
     return next(iter(columns), None)

@@ -111,6 +111,12 @@ def test_qc_blank_and_unlabelled_rows_are_set_aside(read):
     assert (len(set(data.groups)), data.is_training.sum()) == (18, 26)
 
 
+def test_repeats_among_qcs_declare_no_subjects(read):
+    table = study(Patient=[f"p{n}" for n in range(N)])
+    table.loc[:3, ["Sample", "Group", "Patient"]] = [[name] * 3 for name in ["QC", "Blank"] * 2]
+    assert read(table).groups is None
+
+
 @pytest.mark.parametrize("cell", ["", "tset"])
 def test_a_split_with_an_undecided_row_is_not_ignored(read, cell):
     with pytest.raises(InputError, match="'s39' need 'train' or 'validation'"):
