@@ -31,10 +31,11 @@ class Metric:
             return cls(name)
         whitener = _whitener(X[first], X[second], alpha)
         if whitener is None:
+            one_sided = f" At alpha {alpha:g}, only one class counts." if alpha in (0, 1) else ""
             raise NotEstimableError(
                 f"The covariance of {X.shape[1]:,} features is singular on {first.sum()} + "
-                f"{second.sum()} training samples. Select a few features first, or choose another "
-                "metric."
+                f"{second.sum()} training samples.{one_sided} Select a few features first, or "
+                "choose another metric."
             )
         return cls("euclidean", whitener)
 

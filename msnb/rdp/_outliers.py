@@ -15,6 +15,7 @@ from msnb.rdp._references import training_rows
 
 _FAR = 3.5  # robust standard deviations
 _MAD_TO_SD = 1.4826
+_FEWEST_FOR_A_SPREAD = 10  # training samples of a class
 
 
 def outliers(
@@ -22,7 +23,8 @@ def outliers(
 ) -> pd.DataFrame:
     """Find the samples that lie far from their class, or across the separator, in any view.
 
-    Far is 3.5 robust standard deviations from the median of the class's training samples.
+    Far is 3.5 robust standard deviations from the median of the class's training samples. Fewer
+    than ten give no spread to measure by, and then only the separator flags.
 
     Parameters
     ----------
@@ -65,6 +67,8 @@ def _flagged(view: Projection, data: Dataset) -> np.ndarray:
     flagged = view.samples["wrong"].to_numpy().copy()
     for label in view.classes:
         train = training_rows(data, label)
+        if train.sum() < _FEWEST_FOR_A_SPREAD:
+            continue
         offsets = np.abs(points - np.median(points[train], axis=0))
         spread = _MAD_TO_SD * np.median(offsets[train], axis=0)
         flagged |= (data.y == label) & (offsets > _FAR * spread).any(axis=1)

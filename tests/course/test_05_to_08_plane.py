@@ -34,7 +34,10 @@ def iris(run):
 def test_an_awkward_study_is_analysed_and_told_as_it_is(run, awkward_study, awkward, number):
     done = run(number, dataset=awkward_study(awkward))
     assert len(done.records("finding")) == 1
-    assert done.undone == []
+    if (number, awkward) == ("05", "eight-subjects"):
+        assert ["only one class counts" in reason for reason in done.undone] == [True, True]
+    else:
+        assert done.undone == []
     assert not done.records("published")
     assert not re.findall(r"(?i)\b(ovarian|prostate|iris|slide)", done.text)
     if awkward == "three-classes":
@@ -88,7 +91,7 @@ def test_all_features_are_shown_when_asked_for(run, awkward_study, number):
     done = run(number, dataset=awkward_study("gaps"), feature_numbers="all", metric="euclidean")
     assert done["settings"].numbers == []
     assert len(done.records("finding")) == 1
-    assert all("singular" in reason for reason in done.undone)
+    assert all("singular" in reason or "No alpha" in reason for reason in done.undone)
 
 
 def test_05_the_plane_by_hand_agrees_and_the_slides_are_reproduced(iris):

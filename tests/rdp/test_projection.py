@@ -136,3 +136,9 @@ def test_the_estimators_agree_with_project(shifted):
 def test_the_five_ideas_of_slide_76_classify(shifted, model):
     train, test = (shifted(p=6, effect=3, seed=seed) for seed in (0, 1))
     assert model.fit(train.X, train.y).score(test.X, test.y) >= 0.9
+
+
+def test_classes_too_small_for_a_spread_have_no_far_outliers(shifted):
+    for seed in range(3):
+        data = shifted((4, 4), 3, 20, seed).partition(0.75)
+        assert rdp.outliers(data, ["euclidean", "cityblock"]).empty
