@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -26,15 +24,6 @@ def find_input(path: str | Path, what: str = "file or folder", remedy: str = "")
             return folder / given
     where = "" if given.is_absolute() else " in " + " or ".join(f"'{each}'" for each in folders)
     raise InputError(f"There is no {what} '{path}'{where}. {remedy or 'Check the path.'}")
-
-
-def existing_paths(values: Iterable[object]) -> list[Path]:
-    """Those of the values that name a file or a folder, as `find_input` finds them."""
-    found = []
-    for value in values:
-        with suppress(InputError, OSError, ValueError, RuntimeError):  # not even a valid path
-            found.append(find_input(str(value)))
-    return found
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

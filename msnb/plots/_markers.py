@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -42,31 +42,28 @@ def volcano(markers: Markers, palette: Mapping[Hashable, str], n_numbered: int =
     figure, axes = new_figure(markers.simulated, size=(5.4, 3.8), about=about)
     table = markers.features
     is_found = table["fdr"] <= _FDR
-    # A feature that one class lacks has no true fold change, and must not vanish from the plot.
-    has_no_fold = table["fold_change"].isna() | table["direction"].str.startswith("detected")
-    if has_no_fold[is_found].any() or table["fold_change"].isna().all():
-        change, quantity = table["effect"], "Difference from the other samples, in SDs"
-    else:
-        change, quantity = (
-            np.log2(table["fold_change"]),
-            "log2 of the fold change over the other samples",
-        )
+    change, quantity = table["difference"], "Difference from the other samples, as prepared"
+    if table["fold_change"].notna().mean() >= 0.5:
+        change, quantity = np.log2(table["fold_change"]), "log2 fold change over the other samples"
+    # A feature that one class lacks has no true change, and must not vanish from the plot.
+    is_off_scale = is_found & (change.isna() | table["direction"].str.startswith("detected"))
+    edge = 1.15 * np.nan_to_num(change[~is_off_scale].abs().max(), nan=1)
+    is_up = table["direction"].isin(["higher", "detected more"])
+    change = change.mask(is_off_scale, np.where(is_up, edge, -edge))
     height = -np.log10(table["p_value"].clip(lower=1e-300))
-    style = {"markeredgewidth": 0, "rasterized": len(table) > _MOST_VECTOR_POINTS}
-    axes.plot(
-        change[~is_found], height[~is_found], ".", color="#aaaaaa", label="FDR over 5%", **style
-    )
+
+    def draw(chosen: pd.Series, marker: str, **style: Any) -> None:
+        if chosen.any():
+            style |= {"markeredgewidth": 0, "rasterized": len(table) > _MOST_VECTOR_POINTS}
+            axes.plot(change[chosen], height[chosen], marker, **style)
+
+    draw(~is_found, ".", color="#aaaaaa", label="FDR over 5%")
     for label, colour in palette.items():
-        if (own := is_found & (table["class"] == label)).any():
-            axes.plot(
-                change[own],
-                height[own],
-                ".",
-                markersize=9,
-                color=colour,
-                label=plain(label),
-                **style,
-            )
+        own = is_found & (table["class"] == label)
+        draw(own & ~is_off_scale, ".", color=colour, markersize=9, label=plain(label))
+        draw(own & is_off_scale, "D", color=colour, markersize=4)
+    if is_off_scale.any():
+        axes.plot([], [], "D", color=GREY, markersize=4, label="differs in detection (at the edge)")
     best = markers.best(n_numbered).index
     _number_points(axes, change[best][is_found], height[best][is_found])
     axes.axvline(0, color=GREY, linewidth=0.5)
@@ -101,7 +98,7 @@ def best_markers(markers: Markers, palette: Mapping[Hashable, str], n: int = 6) 
     for place, (_, own) in enumerate(values.groupby("feature", sort=False)):
         axes = panels.flat[place]
         _strips(axes, own, palette)
-        axes.set_title(wrapped(f"{place + 1}. {labels[place]}", 20), size="small")
+        axes.set_title(wrapped(f"{place + 1}.\N{NO-BREAK SPACE}{labels[place]}", 21), size="small")
     for axes in panels.flat[len(best) :]:
         axes.remove()
     figure.supylabel(markers.value_label, size="medium")
@@ -131,7 +128,7 @@ def _strips(axes: Axes, values: pd.DataFrame, palette: Mapping[Hashable, str]) -
 
 def _number_points(axes: Axes, across: pd.Series, up: pd.Series) -> None:
     """Numbers beside points, each moved down as far as it takes to clear those before it."""
-    gap_across = 0.05 * np.ptp(axes.get_xlim())
+    gap_across = 0.06 * np.ptp(axes.get_xlim())
     gap_up = 0.05 * np.ptp(axes.get_ylim())
     taken: list[tuple[float, float]] = []
     line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0}

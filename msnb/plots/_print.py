@@ -14,7 +14,12 @@ from msnb._output import write_atomically
 from msnb.plots._style import alt_text
 
 _EDITABLE = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "msnb"}
-_USUAL_LETTERS = frozenset(map(chr, range(32, 127))) - {"$"} | {"−", "\n"}
+_USUAL_LETTERS = frozenset(map(chr, range(32, 127))) - {"$"} | {
+    "−",
+    "…",
+    "\N{NO-BREAK SPACE}",
+    "\n",
+}
 _DOTS_PER_INCH = 300  # of layers with too many points to keep as shapes
 
 
@@ -66,7 +71,7 @@ def _use_small_font(texts: list[Text]) -> None:
 @cache
 def _small_font() -> Path:
     """The usual letters of the usual font, kept in matplotlib's cache."""
-    path = Path(mpl.get_cachedir(), f"msnb-letters-{mpl.__version__}.ttf")
+    path = Path(mpl.get_cachedir(), f"msnb-usual-letters-{mpl.__version__}.ttf")
     if not path.exists():
         options = subset.Options(layout_features=[], legacy_kern=True, glyph_names=True)
         options.drop_tables += ["FFTM", "MATH"]

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from msnb._errors import InputError, listing
-from msnb._output import existing_paths
 from msnb.reports import _first_release, _html, _notebooks
 from msnb.reports._folder import OutputFolder
+from msnb.reports._inputs import input_paths
 from msnb.reports._progress import Progress
 from msnb.reports._records import Json, attached_files, executed_in, failure, notebook_bytes
 
@@ -36,7 +36,7 @@ def run_notebooks(
 
     paths = _notebooks.find(names)
     values = _values_for_each(paths, dict(parameters or {}))
-    inputs = existing_paths(value for own in values.values() for value in own.values())
+    inputs = [path for own in values.values() for path in input_paths(own).values()]
     folder = _report_folder(out, [*paths, *inputs])
     folder.check(["index.html", *(name for path in paths for name in _files_from(path))])
 

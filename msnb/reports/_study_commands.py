@@ -1,10 +1,10 @@
 """`msnb audit` and `msnb validate`: one notebook, run on one study, into a page and its files."""
 
-import hashlib
+import json
 import re
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
@@ -12,10 +12,10 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from msnb._errors import InputError
-from msnb._output import existing_paths
 from msnb.reports import _first_release, _notebooks
 from msnb.reports._drawing import DRAWING, draw_sent
 from msnb.reports._folder import OutputFolder
+from msnb.reports._inputs import input_paths, study_identity
 from msnb.reports._kernel import Kernel
 from msnb.reports._progress import Progress
 from msnb.reports._records import (
@@ -33,7 +33,6 @@ _FOR_DRAWING = (
     "pandas", "msnb.plots._print", "matplotlib.backends.backend_svg",
     "matplotlib.backends.backend_pdf", "msnb.reports._html",
 )  # fmt: skip
-_NAMING_THE_STUDY = ("dataset", "metadata", "model", "sheet")
 
 
 def run_audit(
@@ -96,7 +95,7 @@ def _run(command: str, given: Json, out: str | Path, overwrite: bool, print_verd
     (path,) = _notebooks.find([_NOTEBOOKS[command]])
     if Path(out) != Path(command):
         given["out"] = out  # for the commands that are printed as advice
-    given = {name: str(each) if isinstance(each, Path) else each for name, each in given.items()}
+    given = _plain(given)
     notebook = _without_lessons(path, given)
     with Kernel() as kernel, Progress(len(notebook["cells"]) + 1) as progress:
         kernel.begin_notebook(draws_elsewhere=True)
@@ -119,50 +118,32 @@ def _without_lessons(path: Path, parameters: Json) -> Json:
     notebook = _notebooks.read(path)
     cells = [cell for cell in notebook["cells"] if LESSON not in tags(cell)]
     place = next(index for index, cell in enumerate(cells) if "parameters" in tags(cell))
-    lines = [f"{name} = {_as_source(value)}" for name, value in parameters.items()]
+    lines = [f"{name} = {value!r}" for name, value in parameters.items()]
     injected = {"id": "injected", "metadata": {"tags": ["injected-parameters"]}}
     cells.insert(place + 1, cells[place] | injected | {"source": "\n".join(lines)})
     notebook["metadata"]["papermill"] = {"input_path": path.name, "parameters": parameters}
     return notebook | {"cells": cells}
 
 
-def _as_source(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_as_source, value))}]"
-    return repr(value)
+def _plain(parameters: Json) -> Json:
+    """With JSON's types alone. An infinite end of a range is an open one."""
+
+    def simpler(value: object) -> object:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    return json.loads(json.dumps(parameters, default=simpler), parse_constant=lambda _: None)
 
 
 def _output_folder(command: str, given: Json, out: str | Path, overwrite: bool) -> OutputFolder:
-    """A study is known by what its files hold, so other options make no other study."""
-    names = [str(given[key]) for key in _NAMING_THE_STUDY if given.get(key)]
-    digest = hashlib.sha256()
-    for name in names:
-        for part in _contents(name):
-            digest.update(part)
-    study, recognise = digest.hexdigest(), None
+    study, recognise = study_identity(given), None
     if command == "audit":
         recognise = partial(
-            _first_release.audit_files, dataset=names[0] if names else "", study=study
+            _first_release.audit_files, dataset=given.get("dataset", ""), study=study
         )
-    inputs = existing_paths(names)
+    inputs = list(input_paths(given).values())
     return OutputFolder(
         out, command, inputs=inputs, study=study, overwrite=overwrite, recognise=recognise
     )
-
-
-def _contents(name: str) -> Iterator[bytes]:
-    """What tells a file, a folder or a named study from another."""
-    path = next(iter(existing_paths([name])), None)
-    if path is None:
-        yield name.encode(errors="replace")
-        return
-    inside = sorted(path.rglob("*")) if path.is_dir() else [path]
-    for file in inside:
-        relative = file.relative_to(path)
-        if file.is_file() and not any(part.startswith(".") for part in relative.parts):
-            yield relative.as_posix().encode(errors="replace")
-            with file.open("rb") as stream:
-                yield hashlib.file_digest(stream, "sha256").digest()
 
 
 class _Run:

@@ -1,6 +1,7 @@
 """The audit's figures draw the numbers in its tables."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -100,6 +101,16 @@ def test_markers(report, palette):
         "feature == @markers.features.feature[3] and `class` == 'control'"
     )
     np.testing.assert_array_equal(line(figure, "control", panel=3)[:, 1], last["value"])
+
+
+def test_a_marker_that_one_class_lacks_stays_in_the_volcano(report, palette):
+    table = report.markers.copy()
+    table.loc[0, ["direction", "fold_change"]] = "detected less", np.nan
+    figure = plots.volcano(replace(report.marker_evidence, features=table), palette)
+    diamonds, _ = [each for each in figure.axes[0].lines if each.get_marker() == "D"]
+    ((across, up),) = diamonds.get_xydata()
+    assert across < np.log2(table["fold_change"]).min()
+    assert up == -np.log10(table["p_value"][0])
 
 
 @pytest.mark.filterwarnings("error")

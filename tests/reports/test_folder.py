@@ -11,6 +11,7 @@ import pytest
 from msnb import InputError
 from msnb.reports import _first_release, _folder
 from msnb.reports._folder import OutputFolder
+from msnb.reports._inputs import input_paths, study_identity
 from msnb.reports._records import RECORD
 
 FIRST = {"model.npz": b"first", "tables/old.csv": b"first", "index.html": b"first"}
@@ -194,3 +195,22 @@ def test_but_the_users_own_files_beside_it_are_not_taken_for_it(first_audit, nam
     Path(name).write_text("mine")
     with pytest.raises(InputError, match=name):
         first_audit("study.csv", overwrite=True)
+
+
+def test_a_study_is_known_by_its_contents_wherever_it_lies(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, content in {"a/1.txt": "one", "copy/1.txt": "one", "b/1.txt": "two"}.items():
+        Path(name).parent.mkdir()
+        Path(name).write_text(content)
+    Path("copy/.DS_Store").touch()
+    for ending in ("", "/1.txt"):
+        a, copy, b = (study_identity({"dataset": name + ending}) for name in ("a", "copy", "b"))
+        assert a == copy != b
+    assert study_identity({"dataset": "a/1.txt", "drop": ["Age"], "random_state": 3}) == a
+    assert study_identity({"dataset": "a/1.txt", "sheet": "Second cohort"}) != a
+
+
+def test_a_value_that_happens_to_name_a_folder_is_no_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("iris").mkdir()
+    assert input_paths({"dataset": "iris", "decimal": ".", "label": "x" * 5000}) == {}
