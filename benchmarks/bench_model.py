@@ -30,7 +30,7 @@ def trial(data, seed):
         "Confidence": by_class["confidence"].mean().mean(),
         "Accuracy": by_class["right"].mean().mean(),
         "A rounded training sample is known": planted[0],
-        "Cohorts with a false match": model.fingerprints.recognises(seen.values).any(),
+        "Held-out sets with a match": model.fingerprints.recognises(seen.values).any(),
     }
 
 

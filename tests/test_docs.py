@@ -33,6 +33,7 @@ def study_files(tmp_path, monkeypatch):
     sheet.to_csv("samples.csv")
     sheet.join(values).to_csv("study.csv")
     values.head(4).to_csv("new.csv")
+    sheet.join(values).tail(36).to_csv("cohort.csv")
     for name, label, row in zip(names, data.y, data.X, strict=True):
         Path("spectra", label).mkdir(parents=True, exist_ok=True)
         np.savetxt(Path("spectra", label, f"{name}.txt"), np.column_stack([data.axis, row]))

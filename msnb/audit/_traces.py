@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import fdtrc, ndtri
 
 from msnb import _roles
-from msnb._dataset import Dataset
 from msnb._errors import listing
 from msnb.audit._evidence import Evidence
 from msnb.audit._findings import CAUTION, NOT_CHECKED, PASSED, SERIOUS, Finding, drop_options
