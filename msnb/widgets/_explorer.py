@@ -107,7 +107,7 @@ class RDPExplorer(ExplorerPanel):
         }
         for name, action in clicks.items():
             self.buttons[name].on_click(lambda _button, action=action: self._attempt(action))
-        self._picture.on("button_press_event", lambda name: self._attempt(lambda: self._pick(name)))
+        self._picture.on("button_press_event", self._click)
         self._picture.on("motion_notify_event", self._name_sample)
 
     def _attempt(self, action: Callable[[], None]) -> None:
@@ -173,9 +173,11 @@ class RDPExplorer(ExplorerPanel):
         else:
             self._change(beta=None)
 
+    def _click(self, name: Hashable) -> None:
+        if name is not None:
+            self._attempt(lambda: self._pick(name))
+
     def _pick(self, name: Hashable) -> None:
-        if name is None:
-            return
         picked = [*self._picked, name]
         if len(picked) < len(self.settings.references):
             self._picked = picked

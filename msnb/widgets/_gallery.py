@@ -37,6 +37,7 @@ def gallery(data: Dataset, settings: ViewSettings) -> dict[str, str]:
     html = template.render(
         id=f"msnb-views-{next(_serial_numbers)}",
         views=views,
+        metric=settings.metric,
         n_pairs=len(ranked.pairs),
         simulated=data.simulated,
         lower_left=_LOWER_LEFT,
@@ -57,7 +58,7 @@ def _in_pixels(view: Projection, zoom: bool) -> dict[str, object]:
         return np.all((low <= points) & (points <= high), axis=1)
 
     def ticks(axis: int) -> dict[str, float]:
-        values = np.asarray(MaxNLocator(6).tick_values(low[axis], high[axis]))
+        values = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low[axis], high[axis]))
         values = values[(low[axis] <= values) & (values <= high[axis])]
         return {f"{value:.6g}": pixels(np.full(2, value))[axis] for value in values}
 
