@@ -115,8 +115,7 @@ def _strips(axes: Axes, values: pd.DataFrame, palette: Mapping[Hashable, str]) -
         own = values.loc[values["class"] == label, "value"].to_numpy()
         detected = own[~np.isnan(own)]
         spots = place + jitter.uniform(-0.25, 0.25, len(detected))
-        style = {"color": palette[label], "markeredgewidth": 0, "alpha": 0.8}
-        axes.plot(spots, detected, ".", label=plain(label), **style)
+        axes.plot(spots, detected, ".", color=palette[label], markeredgewidth=0, label=plain(label))
         if len(detected):
             axes.plot([place - 0.35, place + 0.35], [np.median(detected)] * 2, color="black")
         gaps.append(len(own) - len(detected))
@@ -137,5 +136,7 @@ def _number_points(axes: Axes, across: pd.Series, up: pd.Series) -> None:
         while any(abs(left - a) < gap_across and abs(level - b) < gap_up for a, b in taken):
             level -= gap_up / 4
         taken.append((left, level))
-        style = {"ha": "center", "va": "center", "size": "small", "arrowprops": line}
-        axes.annotate(str(number), (x, y), (left, level), **style).set_in_layout(False)
+        text = axes.annotate(
+            str(number), (x, y), (left, level), ha="center", va="center", size=8, arrowprops=line
+        )
+        text.set_in_layout(False)

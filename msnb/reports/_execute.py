@@ -21,6 +21,7 @@ _MOST_KERNELS = 4  # each holds a study in memory, and spreads its analyses over
 def execute_all(parameters: Mapping[Path, Json]) -> dict[Path, Json]:
     """Each notebook as it was executed with its parameters, also if a cell failed."""
     series = [path for path in parameters if path in _notebooks.bundled()]
+    series.sort(reverse=True)  # the first are the quickest, so they fill the gaps at the end
     n_kernels = min(len(series), cpu_count(), _MOST_KERNELS)
     n_cells = sum(len(read_notebook(path)["cells"]) + bool(parameters[path]) for path in parameters)
     with Progress(n_cells) as progress, ExitStack() as kernels:

@@ -28,9 +28,7 @@ def notebook_page(notebook: Json, name: str, pages: Collection[str]) -> str:
         if cell["cell_type"] == "markdown":
             parts.append(prose(cell["source"]))
         elif cell["cell_type"] == "code":
-            if "bookkeeping" not in tags(cell):
-                code = highlighted(cell["source"])
-                parts.append(f'<details class="code"><summary>Code</summary>{code}</details>')
+            parts.append(_code(cell))
             parts += [_output(output, prose) for output in cell["outputs"]]
     return _TEMPLATES.get_template("page.html.j2").render(
         title=_title(notebook),
@@ -113,6 +111,15 @@ def _title(notebook: Json) -> str:
 
 def _links(notebook: Json, folder: str) -> list[tuple[str, str]]:
     return [(name, folder + name) for name in attached_files(notebook)]
+
+
+def _code(cell: Json) -> str:
+    """Code is folded, unless it is the lesson. Bookkeeping is left out."""
+    if "bookkeeping" in tags(cell):
+        return ""
+    state = " open" if "by-hand" in tags(cell) else ""
+    code = highlighted(cell["source"])
+    return f'<details class="code"{state}><summary>Code</summary>{code}</details>'
 
 
 def _output(output: Json, prose: Prose) -> str:

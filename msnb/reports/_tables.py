@@ -85,7 +85,7 @@ def _cell(value: object) -> str:
         return ""
     if not isinstance(value, float | np.floating):
         return str(value)
-    return f"{value:.3g}" if abs(value) < 100 else f"{value:.6g}"
+    return f"{value:.3g}" if abs(float(value)) < 100 else f"{value:.6g}"
 
 
 def _least_letters(texts: list[str]) -> int:
