@@ -10,7 +10,7 @@ from sklearn.model_selection import LeaveOneOut
 from benchmarks import studies
 from benchmarks.harness import Figure, Ratio, peak_megabytes, r_seconds, seconds
 from msnb.selection import search_subsets
-from msnb.selection._regions import Fitness
+from msnb.selection._region_fitness import Fitness
 
 SAMPLE = 10_000
 MASS = """parallel::mclapply(1:cores, function(core) for (s in seq(core, nrow(S), cores))

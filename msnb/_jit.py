@@ -23,7 +23,6 @@ class _CacheStatistics(Protocol):
 class Dispatcher(Protocol[P, R]):
     """What `numba.njit` returns."""
 
-    signatures: list[object]
     stats: _CacheStatistics
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
@@ -44,18 +43,16 @@ class Kernel(Generic[P, R]):
     def __init__(self, function: Callable[P, R], **options: Unpack[Options]) -> None:
         self.function = function
         self.options = options
+        self.is_loaded = False
         update_wrapper(self, function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if self.is_loaded:
             return self.compiled(*args, **kwargs)
         with _announcing_compilation(self.compiled, self.function.__module__):
-            return self.compiled(*args, **kwargs)
-
-    @property
-    def is_loaded(self) -> bool:
-        """Whether a call would start at once."""
-        return "compiled" in vars(self) and bool(self.compiled.signatures)
+            result = self.compiled(*args, **kwargs)
+        self.is_loaded = True
+        return result
 
     @cached_property
     def compiled(self) -> Dispatcher[P, R]:
@@ -90,8 +87,7 @@ def kernel(
 ) -> Kernel[P, R] | Callable[[Callable[P, R]], Kernel[P, R]]:
     """Decorate a kernel, bare or with `numba.njit` options.
 
-    A kernel should call only kernels of its own file: numba's cache watches no other. From
-    Python, pass named tuples as plain ones: numba takes 30 microseconds to recognise each.
+    A kernel should call only kernels of its own file: numba's cache watches no other.
     """
     return partial(Kernel, **options) if function is None else Kernel(function)
 

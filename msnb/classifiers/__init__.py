@@ -5,7 +5,6 @@ from msnb.classifiers._base import (
     ProbabilityClassifier as ProbabilityClassifier,
     out_of_fold_scores as out_of_fold_scores,
     predict_with_scores as predict_with_scores,
-    softmax as softmax,
     standardiser as standardiser,
 )
 from msnb.classifiers._bootstrap import (

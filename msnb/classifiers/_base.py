@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from msnb._fitting import (
@@ -16,7 +15,7 @@ from msnb._fitting import (
     fit_clone,
     groups_of,
 )
-from msnb.parallel import stop_if_abandoned
+from msnb._resampling import out_of_fold
 from msnb.splits import Split, Subjects, kfold_splits
 
 
@@ -144,12 +143,12 @@ def out_of_fold_scores(
     folds: list[Split],
 ) -> Floats:
     """Each row's class scores from a fit that did not see its subject."""
-    scores = np.empty((len(X), codes.max() + 1))
-    for train, test in folds:
-        stop_if_abandoned()
+
+    def scores(train: Integers, test: Integers) -> Floats:
         fitted = fit_clone(estimator, X[train], codes[train], groups_of(groups, train))
-        scores[test] = predict_with_scores(fitted, X[test])[1]
-    return scores
+        return predict_with_scores(fitted, X[test])[1]
+
+    return out_of_fold(scores, folds)
 
 
 def tuning_folds(codes: Integers, groups: ArrayLike | None, seed: int | None) -> list[Split]:
@@ -174,8 +173,3 @@ def standardiser(X: Floats) -> tuple[Floats, Floats]:
     shifted -= offset
     spread = np.sqrt(np.einsum("ij,ij->j", shifted, shifted) / max(len(X) - 1, 1))
     return X[0] + offset, np.where(spread > 0, spread, np.inf)
-
-
-def softmax(scores: Floats) -> Floats:
-    """Probabilities from a row of scores for each sample."""
-    return special.softmax(scores, axis=1)

@@ -1,270 +1,409 @@
 """The one tree grower, behind the tree, bagging, boosting and the forest.
 
-Each feature is sorted once. A node puts its rows in a feature's order by setting a bit at each
-row's rank and reading the bits back, so that nothing is sorted again.
+Each feature is sorted once, and a node finds a feature's best cut in one of three ways. In
+general it puts its rows in order by setting a bit at each one's rank and reading the bits back.
+For two classes by Gini, a large node sweeps over every rank and a tiny one compares all pairs of
+rows; neither has a branch that the processor could mispredict.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from msnb._fitting import Floats, Integers
 from msnb._jit import kernel
+from msnb.classifiers._tree_arrays import Grown, Nodes, SortedColumns
 
-_GINI, _GINI_OF_TWO, _DEVIANCE = range(3)
+ALL_ROWS, BOOTSTRAPS, BOOSTING = range(3)  # how the rows are weighed for each tree
+_WHOLE = 2**30  # the sum of the rows' weights, where they are not counts
+_TIE = 1e-12  # of a node's weight: the first of equal cuts stays
 
-
-class Ranked(NamedTuple):
-    """The training rows, with a row here for each feature."""
-
-    values: np.ndarray  # rising
-    rows: np.ndarray  # behind each of those values
-    ranks: np.ndarray  # of each row
-    codes: np.ndarray
-
-    @classmethod
-    def of(cls, X: np.ndarray, codes: np.ndarray) -> "Ranked":
-        values = X.T.copy()
-        rows = values.argsort().astype(np.uint32)
-        values.sort()
-        ranks = np.empty_like(rows)
-        np.put_along_axis(ranks, rows, np.arange(len(X), dtype=np.uint32), axis=1)
-        return cls(values, rows, ranks, codes.astype(np.uint32))
+_inlined = kernel(forceinline=True, no_cpython_wrapper=True)
 
 
 class Rules(NamedTuple):
-    n_candidates: int
+    """How a tree grows."""
+
+    n_candidates: int  # features tried at each node
     least_to_split: int = 2
     least_in_leaf: int = 1
     most_nodes: int = 2**30
     deviance: bool = False
 
 
-class Nodes(NamedTuple):
-    """Trees, a row for each. A node's children are `left` and `left + 1`; a leaf has left 0."""
+class _Work(NamedTuple):
+    """The kernels' working arrays."""
 
-    feature: np.ndarray
-    threshold: np.ndarray
-    left: np.ndarray
-    label: np.ndarray
+    codes: Integers
+    totals: Floats
+    spans: Integers  # where each node's rows start and stop in `members`
+    members: Integers
+    candidates: Integers
+    random_state: Integers
+    shares: Floats  # boosting's weights
+    weights: Integers
+    packed: Integers  # a row's weight, in the high half of the bits if it is of class 1
+    in_node: Integers  # the same, and zero outside the node
+    sums: Integers
+    halves: Integers  # the same memory, as a sum for each class
+    gains: Integers
+    in_order: Integers
+    bits: Integers
+    on_left: Floats
 
-    @classmethod
-    def empty(cls, n_trees: int, n_nodes: int) -> "Nodes":
-        kinds = np.int32, np.float64, np.int32, np.int32
-        return cls(*(np.zeros((n_trees, n_nodes), dtype=kind) for kind in kinds))
+
+def grow(
+    columns: SortedColumns,
+    codes: Integers,
+    rules: Rules,
+    weighing: int,
+    n_trees: int,
+    seed: int = 0,
+) -> Grown:
+    """Grow trees. Boosting may stop at fewer."""
+    p, n = columns.values.shape
+    n_classes = int(codes.max()) + 1
+    most_nodes = min(2 * n, rules.most_nodes)
+    feature, left, label = np.empty((3, n_trees * most_nodes), np.uint32)
+    nodes = Nodes(feature, np.empty(len(left)), left, label)
+    sums = np.empty(n, np.int64)
+    work = _Work(
+        codes=codes.astype(np.uint32),
+        totals=np.empty((most_nodes, n_classes)),
+        spans=np.empty((most_nodes, 2), np.uint32),
+        members=np.empty(n + 1, np.uint32),
+        candidates=np.arange(p, dtype=np.uint32),
+        random_state=np.array([seed], np.uint64),
+        shares=np.full(n, 1 / n),
+        weights=np.ones(n, np.int64),
+        packed=np.empty(n, np.int64),
+        in_node=np.zeros(n, np.int64),
+        sums=sums,
+        halves=sums.view(np.int32),
+        gains=np.empty(n, np.int32),
+        in_order=np.empty(n, np.uint32),
+        bits=np.zeros(n // 64 + 1, np.uint64),
+        on_left=np.empty(n_classes),
+    )
+    roots, says, importance = np.empty(n_trees, np.uint32), np.ones(n_trees), np.zeros(p)
+    n_trees, n_nodes = _grow_trees(columns, rules, nodes, work, weighing, roots, says, importance)
+    nodes = Nodes(*(each[:n_nodes].copy() for each in nodes))
+    totals = work.totals[: n_nodes - roots[n_trees - 1]]
+    return Grown(nodes, roots[:n_trees], says[:n_trees], importance, totals)
 
 
 @kernel
-def grow(
-    data: Ranked,
-    weights: np.ndarray,
+def _grow_trees(
+    columns: SortedColumns,
     rules: Rules,
-    rng: np.random.Generator,
     nodes: Nodes,
-    tree: int,
-    totals: np.ndarray,
-    importance: np.ndarray,
-) -> int:
-    """Grow one tree on the rows with weight, and count its nodes. Fills their class `totals`."""
-    values, _, ranks, codes = data
-    n_features, n = values.shape
-    n_classes = totals.shape[1]
-    members, spans = np.empty(n, np.uint32), np.empty((len(totals), 2), np.int64)
-    bits, in_order = np.zeros((n + 63) // 64, np.uint64), np.empty(n, np.uint32)
-    candidates, on_left = np.arange(n_features), np.empty(n_classes)
-    count = 0
+    work: _Work,
+    weighing: int,
+    roots: Integers,
+    says: Floats,
+    importance: Floats,
+) -> tuple[int, int]:
+    """Fill in the nodes and the last three arrays. Returns the numbers of trees and of nodes."""
+    n_nodes = 0
+    for tree in range(len(roots)):
+        _weigh_rows(work, weighing)
+        root = n_nodes
+        roots[tree] = root
+        n_nodes += 1
+        node = root
+        while node < n_nodes:
+            own = node - root
+            label, weight = _add_up(work, own)
+            feature, below, gain = -1, 0, 0.0
+            if work.totals[own, label] < weight and n_nodes - root < rules.most_nodes:
+                feature, below, gain = _best_split(columns, rules, work, own, weight)
+            nodes.label[node] = label
+            nodes.feature[node] = max(feature, 0)
+            nodes.threshold[node] = 0
+            nodes.left[node] = 0
+            if feature >= 0:
+                nodes.threshold[node] = _divide(columns, work, own, n_nodes - root, feature, below)
+                nodes.left[node] = n_nodes
+                importance[feature] += gain
+                n_nodes += 2
+            node += 1
+        if weighing == BOOSTING:
+            error = _boost(columns, nodes, work, root)
+            if error <= 0 or error >= 0.5:  # a perfect stump is the last, and so is a useless one
+                says[tree] = 1 if error <= 0 or tree == 0 else 0
+                return tree + 1, n_nodes
+            says[tree] = np.log((1 - error) / error)
+    return len(roots), n_nodes
+
+
+@_inlined
+def _weigh_rows(work: _Work, weighing: int) -> None:
+    """Give each row its weight, and put those that have any in the root."""
+    n = len(work.codes)
+    if weighing == BOOTSTRAPS:
+        for row in range(n):
+            work.weights[row] = 0
+        for _ in range(n):
+            work.weights[np.uint32(_random_below(n, work.random_state))] += 1
+    count = np.uint32(0)
     for row in range(n):
-        members[count] = row
-        count += weights[row] > 0
-    spans[0, 0], spans[0, 1] = 0, count
-    node, n_nodes = -1, 1
-    while node + 1 < n_nodes:
-        node += 1
-        start, size = spans[node, 0], spans[node, 1] - spans[node, 0]
-        rows, total = members[start : start + size], totals[node]
-        total[:] = 0
-        for i in range(size):
-            total[codes[rows[i]]] += weights[rows[i]]
-        weight, purity, label = 0.0, 0.0, 0
-        for code in range(n_classes):
-            weight += total[code]
-            purity += _purity(total[code], rules.deviance)
-            label = code if total[code] > total[label] else label
-        nodes.label[tree, node], nodes.left[tree, node] = label, 0
-        if size < rules.least_to_split or total[label] == weight or n_nodes >= rules.most_nodes:
-            continue
-
-        scan = data, weights, in_order, size, rules.least_in_leaf, total, on_left
-        best, best_feature, below, above = 1e-12 * weight, -1, 0, 0
-        for attempt in range(rules.n_candidates):
-            if rules.n_candidates < n_features:
-                pick = attempt + int(rng.random() * (n_features - attempt))
-                candidates[attempt], candidates[pick] = candidates[pick], candidates[attempt]
-            feature = candidates[attempt]
-            _order(rows, ranks, feature, bits, in_order)
-            # With its criterion as a constant, each call compiles to a tight loop.
-            if rules.deviance:
-                best, at = _best_cut(_DEVIANCE, scan, feature, weight, purity, best)
-            elif n_classes == 2:
-                best, at = _best_cut(_GINI_OF_TWO, scan, feature, weight, purity, best)
-            else:
-                best, at = _best_cut(_GINI, scan, feature, weight, purity, best)
-            if at >= 0:
-                best_feature, below, above = feature, in_order[at], in_order[at + 1]
-                if not rules.deviance and best > weight - purity / weight:
-                    break  # both sides are pure
-        if best_feature < 0:
-            continue
-
-        low, high = values[best_feature, below], values[best_feature, above]
-        nodes.threshold[tree, node] = (low + high) / 2 if (low + high) / 2 < high else low
-        nodes.feature[tree, node], nodes.left[tree, node] = best_feature, n_nodes
-        importance[best_feature] += best
-        cut = 0
-        for i in range(size):
-            row = rows[i]
-            rows[i], rows[cut] = rows[cut], row
-            cut += ranks[best_feature, row] <= below
-        spans[n_nodes, 0], spans[n_nodes, 1] = start, start + cut
-        spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = start + cut, start + size
-        n_nodes += 2
-    return n_nodes
+        if weighing == BOOSTING:
+            work.weights[row] = work.shares[row] * _WHOLE
+        work.packed[row] = work.weights[row] << (32 if work.codes[row] else 0)
+        work.members[count] = row
+        count = np.uint32(count + (work.weights[row] > 0))
+    work.spans[0, 0] = 0
+    work.spans[0, 1] = count
 
 
-@kernel(forceinline=True)
-def _best_cut(
-    criterion: int, scan: tuple, feature: int, weight: float, purity: float, best: float
+@_inlined
+def _boost(columns: SortedColumns, nodes: Nodes, work: _Work, root: int) -> float:
+    """Move half of the weight to the rows that this stump gets wrong. Returns its error."""
+    is_wrong = work.in_order
+    error = 0.0
+    for row in range(len(is_wrong)):
+        goes_right = columns.values[nodes.feature[root], row] > nodes.threshold[root]
+        leaf = nodes.left[root] + goes_right if nodes.left[root] else root
+        is_wrong[row] = nodes.label[leaf] != work.codes[row]
+        error += work.shares[row] if is_wrong[row] else 0.0
+    for row in range(len(is_wrong)):
+        work.shares[row] /= 2 * error if is_wrong[row] else 2 * (1 - error)
+    return error
+
+
+@_inlined
+def _add_up(work: _Work, node: int) -> tuple[int, float]:
+    """Fill in a node's class totals. Returns its heaviest class and its weight."""
+    if len(work.on_left) == 2:
+        both = 0
+        for i in range(work.spans[node, 0], work.spans[node, 1]):
+            both += work.packed[work.members[i]]
+        work.totals[node, 0] = np.int32(both)
+        work.totals[node, 1] = both >> 32
+    else:
+        for code in range(len(work.on_left)):
+            work.totals[node, code] = 0
+        for i in range(work.spans[node, 0], work.spans[node, 1]):
+            row = work.members[i]
+            work.totals[node, work.codes[row]] += work.weights[row]
+    label = 0
+    weight = 0.0
+    for code in range(len(work.on_left)):
+        weight += work.totals[node, code]
+        label = code if work.totals[node, code] > work.totals[node, label] else label
+    return label, weight
+
+
+@_inlined
+def _best_split(
+    columns: SortedColumns, rules: Rules, work: _Work, node: int, weight: float
+) -> tuple[int, int, float]:
+    """The best candidate feature, or -1; the highest rank that goes left; and the gain."""
+    p, n = columns.values.shape
+    start, stop = work.spans[node, 0], work.spans[node, 1]
+    size = np.int64(stop) - np.int64(start)
+    is_plain = len(work.on_left) == 2 and rules.least_in_leaf == 1 and not rules.deviance
+    by_pairs = is_plain and size * size <= min(n, 900)
+    by_sweep = is_plain and not by_pairs and size * 24 >= n
+    totals = np.int32(work.totals[node, 0]), np.int32(work.totals[node, 1])
+    unit = 2 / weight  # of the two quick ways' gains
+    perfect = unit * totals[0] * totals[1] * (1 - 1e-6) if is_plain else np.inf
+    if by_sweep:
+        for i in range(start, stop):
+            work.in_node[work.members[i]] = work.packed[work.members[i]]
+    best_feature, best_rank, best = -1, 0, _TIE * weight
+    attempt = 0
+    while attempt < rules.n_candidates and best < perfect and size >= rules.least_to_split:
+        feature = _next_candidate(work, attempt, rules.n_candidates < p)
+        if by_pairs:
+            gain, rank = _cut_by_pairs(columns, work, feature, node, totals)
+            gain *= unit
+        elif by_sweep:
+            gain, rank = _cut_by_sweep(columns, work, feature, totals, best / unit)
+            gain *= unit
+        else:
+            _put_in_order(columns, work, feature, start, stop)
+            gain, rank = _cut_in_order(columns, rules, work, feature, node, weight, best)
+        if gain > best and rank >= 0:
+            best_feature, best_rank, best = np.int64(feature), rank, gain
+        attempt += 1
+    if by_sweep:
+        for row in range(n):
+            work.in_node[row] = 0
+    return best_feature, best_rank, best
+
+
+@_inlined
+def _next_candidate(work: _Work, attempt: int, at_random: bool) -> np.uint32:
+    if at_random:
+        pick = attempt + _random_below(len(work.candidates) - attempt, work.random_state)
+        chosen = work.candidates[pick]
+        work.candidates[pick] = work.candidates[attempt]
+        work.candidates[attempt] = chosen
+    return work.candidates[attempt]
+
+
+@_inlined
+def _gini_gain(first: np.int32, second: np.int32, totals: tuple[np.int32, np.int32]) -> np.int32:
+    """For two classes, from their weights on the left: a float's bits, which sort as it does."""
+    left_0, right_0 = np.float32(first), np.float32(np.int32(totals[0] - first))
+    left_1, right_1 = np.float32(second), np.float32(np.int32(totals[1] - second))
+    surplus = left_0 * right_1 - left_1 * right_0
+    sides = (left_0 + left_1) * (right_0 + right_1) + np.float32(1e-9)
+    return np.float32(surplus * surplus / sides).view(np.int32)
+
+
+@_inlined
+def _cut_by_pairs(
+    columns: SortedColumns, work: _Work, feature: int, node: int, totals: tuple[np.int32, np.int32]
 ) -> tuple[float, int]:
-    """The gain to beat after trying one feature's cuts, and the cut that raised it, or -1."""
-    data, weights, in_order, size, least_in_leaf, total, on_left = scan
-    unsplit = purity - _purity(weight, True) if criterion == _DEVIANCE else purity / weight
-    left_weight, left_purity, right_purity = 0.0, 0.0, purity
-    surplus, second_share, at = 0.0, total[1] / weight, -1
-    for code in range(len(on_left)):
-        on_left[code] = 0
-    for i in range(size - least_in_leaf):
-        rank = in_order[i]
-        row = data.rows[feature, rank]
-        code, moved = data.codes[row], weights[row]
+    start = work.spans[node, 0]
+    size = np.uint32(work.spans[node, 1] - start)
+    for i in range(size):
+        row = work.members[start + i]
+        work.in_order[i] = columns.tops[feature, columns.ranks[feature, row]]
+        work.sums[i] = work.packed[row]
+    best = 0  # a gain above its rank, so that one comparison keeps both
+    for i in range(size):
+        on_left = 0
+        for j in range(size):
+            on_left += work.sums[j] & -np.int64(work.in_order[j] <= work.in_order[i])
+        bits = _gini_gain(np.int32(on_left), np.int32(on_left >> 32), totals)
+        best = max(best, (np.int64(bits) << 32) | np.uint32(~work.in_order[i]))
+    return np.float64(np.int32(best >> 32).view(np.float32)), np.int64(np.uint32(~best))
+
+
+@_inlined
+def _cut_by_sweep(
+    columns: SortedColumns,
+    work: _Work,
+    feature: int,
+    totals: tuple[np.int32, np.int32],
+    best: float,
+) -> tuple[float, int]:
+    n = len(work.gains)
+    on_left = 0
+    for rank in range(n):
+        on_left += work.in_node[columns.rows[feature, rank]]
+        work.sums[rank] = on_left
+    top = np.int32(0)
+    for rank in range(n):
+        is_gap = columns.tops[feature, rank] == np.uint32(rank)
+        bits = _gini_gain(work.halves[2 * rank], work.halves[2 * rank + 1], totals)
+        bits = np.int32(bits & -np.int32(is_gap))
+        work.gains[rank] = bits
+        top = max(top, bits)
+    gain = np.float64(np.int32(top).view(np.float32))
+    if gain <= best:
+        return gain, -1
+    first = np.uint32(2**32 - 1)
+    for rank in range(n):
+        first = min(first, np.uint32(rank | -np.int32(work.gains[rank] < top)))
+    return gain, np.int64(first)
+
+
+@_inlined
+def _put_in_order(columns: SortedColumns, work: _Work, feature: int, start: int, stop: int) -> None:
+    """Fill `in_order` with the node's rising ranks."""
+    one = np.uint64(1)
+    for i in range(start, stop):
+        rank = np.uint64(columns.ranks[feature, work.members[i]])
+        work.bits[rank >> np.uint64(6)] |= one << (rank & np.uint64(63))
+    count = np.uint64(0)
+    for index in range(len(work.bits)):
+        word = work.bits[index]
+        work.bits[index] = 0
+        while word:
+            # The position of the lowest bit is its exponent as a float.
+            exponent = (np.float64(word & (~word + one)).view(np.int64) >> 52) - 1023
+            work.in_order[count] = 64 * index + exponent
+            word &= word - one
+            count += one
+
+
+@_inlined
+def _cut_in_order(
+    columns: SortedColumns,
+    rules: Rules,
+    work: _Work,
+    feature: int,
+    node: int,
+    weight: float,
+    best: float,
+) -> tuple[float, int]:
+    """The gain of the feature's best cut and the rank below it, if that beats `best`."""
+    on_left, on_right = 0.0, 0.0  # each side's purity
+    for code in range(len(work.on_left)):
+        work.on_left[code] = 0
+        on_right += _purity(work.totals[node, code], rules.deviance)
+    unsplit = on_right - _purity(weight, True) if rules.deviance else on_right / weight
+    left_weight, best_rank = 0.0, 0
+    for i in range(np.int64(work.spans[node, 1] - work.spans[node, 0]) - rules.least_in_leaf):
+        rank = work.in_order[i]
+        row = columns.rows[feature, rank]
+        code, moved = work.codes[row], np.float64(work.weights[row])
+        left = work.on_left[code]
+        right = work.totals[node, code] - left
+        work.on_left[code] = left + moved
         left_weight += moved
         right_weight = weight - left_weight
-        bottom = left_weight * right_weight
-        if criterion == _GINI_OF_TWO:
-            surplus += moved * (code - second_share)
-            top = 2 * weight * surplus * surplus
+        on_left += _purity(left + moved, rules.deviance) - _purity(left, rules.deviance)
+        on_right += _purity(right - moved, rules.deviance) - _purity(right, rules.deviance)
+        if rules.deviance:
+            sides = _purity(left_weight, True) + _purity(right_weight, True)
+            top, bottom = on_left + on_right - sides - unsplit, 1.0
         else:
-            left, right = on_left[code], total[code] - on_left[code]
-            on_left[code] = left + moved
-            if criterion == _GINI:
-                left_purity += moved * (2 * left + moved)
-                right_purity -= moved * (2 * right - moved)
-                top = left_purity * right_weight + right_purity * left_weight - unsplit * bottom
-            else:
-                left_purity += _purity(left + moved, True) - _purity(left, True)
-                right_purity += _purity(right - moved, True) - _purity(right, True)
-                sides = _purity(left_weight, True) + _purity(right_weight, True)
-                top, bottom = left_purity + right_purity - sides - unsplit, 1.0
+            bottom = left_weight * right_weight
+            top = on_left * right_weight + on_right * left_weight - unsplit * bottom
         if (
             top > best * bottom
-            and i + 1 >= least_in_leaf
-            and data.values[feature, rank] < data.values[feature, in_order[i + 1]]
-            and right_weight > 1e-9 * weight
+            and i + 1 >= rules.least_in_leaf
+            and columns.tops[feature, rank] < work.in_order[i + 1]
         ):
-            best, at = top / bottom + 1e-12 * weight, i  # so that the first of equals stays
-    return best, at
+            best, best_rank = top / bottom + _TIE * weight, np.int64(rank)
+    return best, best_rank
 
 
-@kernel(forceinline=True)
-def _order(
-    rows: np.ndarray, ranks: np.ndarray, feature: int, bits: np.ndarray, in_order: np.ndarray
-) -> None:
-    if len(rows) == len(in_order):
-        for i in range(len(rows)):
-            in_order[i] = i
-        return
-    for i in range(len(rows)):
-        rank = np.uint64(ranks[feature, rows[i]])
-        bits[rank >> np.uint64(6)] |= np.uint64(1) << (rank & np.uint64(63))
-    count = np.uint64(0)
-    for index in range(len(bits)):
-        word, bits[index] = bits[index], 0
-        while word:
-            in_order[count] = np.uint64(64 * index) + np.uint64(
-                (np.float64(word & (~word + np.uint64(1))).view(np.int64) >> 52) - 1023
-            )
-            word &= word - np.uint64(1)
-            count += np.uint64(1)
-
-
-@kernel
+@_inlined
 def _purity(weight: float, deviance: bool) -> float:
     if deviance:
         return weight * np.log(weight) if weight > 0 else 0.0
     return weight * weight
 
 
-@kernel
-def grow_on_bootstraps(
-    data: Ranked,
-    rules: Rules,
-    rng: np.random.Generator,
-    nodes: Nodes,
-    totals: np.ndarray,
-    importance: np.ndarray,
-) -> int:
-    """Fill every row of `nodes`, and return the size of the largest tree."""
-    n, largest = len(data.codes), 0
-    weights = np.empty(n)
-    for tree in range(len(nodes.left)):
-        weights[:] = 0
-        for _ in range(n):
-            weights[int(rng.random() * n)] += 1
-        largest = max(largest, grow(data, weights, rules, rng, nodes, tree, totals, importance))
-    return largest
+@_inlined
+def _divide(
+    columns: SortedColumns, work: _Work, node: int, child: int, feature: int, below: int
+) -> float:
+    """Share a node's rows between a child and the next. Returns the threshold between them."""
+    start, stop = work.spans[node, 0], work.spans[node, 1]
+    n_left, n_right = np.uint64(0), np.uint64(0)
+    highest, lowest = 0, len(work.in_order)  # rank, on the left and on the right
+    for i in range(start, stop):
+        row = work.members[i]
+        rank = np.int64(columns.ranks[feature, row])
+        work.members[start + n_left] = row
+        work.in_order[n_right] = row
+        n_left += np.uint64(rank <= below)
+        n_right += np.uint64(rank > below)
+        all_if_right = (below - rank) >> 63  # an `if` here would be mispredicted half of the time
+        highest = max(highest, rank & ~all_if_right)
+        lowest = min(lowest, (rank | ~all_if_right) & 0xFFFFFFFF)
+    middle = start + n_left
+    for i in range(n_right):
+        work.members[middle + i] = work.in_order[i]
+    work.spans[child, 0], work.spans[child, 1] = start, middle
+    work.spans[child + 1, 0], work.spans[child + 1, 1] = middle, stop
+    low = columns.values[feature, columns.rows[feature, highest]]
+    high = columns.values[feature, columns.rows[feature, lowest]]
+    halfway = (low + high) / 2
+    return halfway if halfway < high else low
 
 
-@kernel
-def boost(
-    X: np.ndarray,
-    data: Ranked,
-    rules: Rules,
-    rng: np.random.Generator,
-    nodes: Nodes,
-    totals: np.ndarray,
-    importance: np.ndarray,
-) -> np.ndarray:
-    """Discrete AdaBoost for two classes. Returns each stump's say."""
-    n = len(X)
-    weights, says, wrong = np.full(n, 1 / n), np.zeros(len(nodes.left)), np.empty(n, np.bool_)
-    for tree in range(len(says)):
-        grow(data, weights, rules, rng, nodes, tree, totals, importance)
-        error = 0.0
-        for row in range(n):
-            wrong[row] = nodes.label[tree, leaf(nodes, tree, X, row)] != data.codes[row]
-            error += weights[row] * wrong[row]
-        if error <= 0 or error >= 0.5:
-            says[tree] = 1.0 if error <= 0 or tree == 0 else 0.0
-            break
-        boost = (1 - error) / error
-        says[tree] = np.log(boost)
-        for row in range(n):
-            weights[row] *= (boost if wrong[row] else 1.0) / (1 - error + error * boost)
-    return says
-
-
-@kernel(inline="always")
-def leaf(nodes: Nodes, tree: int, X: np.ndarray, row: int) -> int:
-    node = 0
-    while nodes.left[tree, node]:
-        goes_right = X[row, nodes.feature[tree, node]] > nodes.threshold[tree, node]
-        node = nodes.left[tree, node] + goes_right
-    return node
-
-
-@kernel
-def tally(nodes: Nodes, says: np.ndarray, X: np.ndarray, n_labels: int) -> np.ndarray:
-    """For each row and label, the total say of the trees that choose it."""
-    votes = np.zeros((len(X), n_labels))
-    for tree in range(len(says)):
-        for row in range(len(X)):
-            votes[row, nodes.label[tree, leaf(nodes, tree, X, row)]] += says[tree]
-    return votes
+@_inlined
+def _random_below(count: int, state: Integers) -> int:
+    """By SplitMix64, which takes a fraction of the time of a call to NumPy's generator."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))

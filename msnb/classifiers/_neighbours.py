@@ -1,6 +1,7 @@
 """Classifiers that work from distances: the nearest neighbour and the radial SVM."""
 
 import numpy as np
+from sklearn import config_context
 
 from msnb._fitting import Floats, Integers
 from msnb.classifiers._base import MarginClassifier, standardiser
@@ -54,12 +55,18 @@ class SVM(MarginClassifier):
         self.centre_, self.scale_ = standardiser(X)
         self.rows_ = (X - self.centre_) / self.scale_
         # BLAS builds the kernel matrix several times faster than libsvm does.
-        self.machine_ = SVC(C=self.cost, kernel="precomputed").fit(self._kernel(self.rows_), codes)
+        machine = SVC(C=self.cost, kernel="precomputed")
+        with config_context(assume_finite=True, skip_parameter_validation=self.cost == 1):
+            self.machine_ = machine.fit(self._kernel(self.rows_), codes)
 
     def _kernel(self, Z: Floats) -> Floats:
         squares = squared_distances(Z, self.rows_)
         return np.exp(np.divide(squares, -Z.shape[1], out=squares), out=squares)
 
     def _scores(self, X: Floats) -> Floats:
-        margins = self.machine_.decision_function(self._kernel((X - self.centre_) / self.scale_))
-        return np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
+        machine = self.machine_
+        likeness = self._kernel((X - self.centre_) / self.scale_)
+        if len(self.classes_) > 2:
+            return machine.decision_function(likeness)
+        margins = likeness[:, machine.support_] @ machine.dual_coef_[0] + machine.intercept_
+        return np.column_stack([-margins, margins]) / 2

@@ -75,16 +75,14 @@ def _whitener(first: np.ndarray, second: np.ndarray, alpha: float) -> np.ndarray
     """W such that W W' inverts alpha S1 + (1 - alpha) S2, or None if that is singular."""
     if min(len(first), len(second)) < 2 or first.shape[1] > len(first) + len(second) - 2:
         return None
-    # Subtracting a row makes the variance of a constant feature exactly zero.
-    S1, S2 = (np.atleast_2d(np.cov((rows - rows[0]).T)) for rows in (first, second))
-    S = alpha * S1 + (1 - alpha) * S2
-    scale = np.sqrt(np.diag(S))
-    if not scale.all():
-        return None
-    variances, vectors = np.linalg.eigh(S / np.outer(scale, scale))
-    if variances[0] <= 1e-10:
-        return None
-    return vectors / np.sqrt(variances) / scale[:, None]
+    from msnb.classifiers import whitener  # only this metric waits for scikit-learn
+
+    residuals = []
+    for rows, share in ((first, alpha), (second, 1 - alpha)):
+        shifted = rows - rows[0]  # exactly zero in a constant feature
+        residuals.append((shifted - shifted.mean(axis=0)) * np.sqrt(share / (len(rows) - 1)))
+    whiten = whitener(np.vstack(residuals))
+    return whiten if whiten.shape[1] == first.shape[1] else None
 
 
 def check_share(name: str, value: float) -> None:

@@ -1,7 +1,7 @@
 """Choosing features: ranking, subset search and regions."""
 
 from msnb.selection._chance import ChanceCensus, chance_census
-from msnb.selection._ranking import RANKERS, TopFeatures, midranks as midranks, rank_features
+from msnb.selection._ranking import RANKERS, TopFeatures, rank_features
 from msnb.selection._regions import RegionSelector
 from msnb.selection._subsets import SubsetSearch, SubsetSelector, grow_subsets, search_subsets
 

@@ -154,7 +154,7 @@ def score_quickly(features: ScaledFeatures, subsets: Integers, bar: float = np.i
         margins=np.empty(features.held_out.shape[1]),
     )
     subsets = np.ascontiguousarray(subsets, dtype=np.int32)
-    _fill_scores(tuple(scores), tuple(features), tuple(sums), subsets, float(bar))
+    _fill_scores(scores, features, sums, subsets, float(bar))
     return scores
 
 
@@ -179,9 +179,8 @@ class _Sums(NamedTuple):
 
 @kernel(fastmath={"reassoc", "contract"})
 def _fill_scores(
-    of_scores: tuple, of_features: tuple, of_sums: tuple, subsets: Integers, bar: float
+    scores: Scores, features: ScaledFeatures, sums: _Sums, subsets: Integers, bar: float
 ) -> None:
-    scores, features, sums = Scores(*of_scores), ScaledFeatures(*of_features), _Sums(*of_sums)
     count, size = subsets.shape
     n = len(features.inflation)
     ready = 0  # how many features of the last subset are in the sums

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from msnb._errors import check_choice, check_count
 from msnb._fitting import Floats, Integers, Mask, checked_classes
 from msnb.classifiers import Forest
+from msnb.metrics import midranks
 from msnb.parallel import blocks
 
 RANKERS = ("welch", "wilcoxon", "forest", "each-class", "each-class-peaks")
@@ -185,7 +186,8 @@ def _score(X: Floats, rows: Integers, codes: Integers, ranker: str, seed: int | 
         return Forest(random_state=seed).fit(X[rows], codes).feature_importances_
     if ranker == "wilcoxon":
         # F on ranks orders features exactly as the tie-corrected rank statistics do.
-        ranks = (midranks(X[rows, part]) for part in blocks(X.shape[1], _BLOCK // len(rows)))
+        parts = blocks(X.shape[1], _BLOCK // len(rows))
+        ranks = (midranks(X[rows, part].T).T for part in parts)
         every_row = np.arange(len(rows))
         return np.hstack([_Moments.of(each, every_row, codes).f_ratio() for each in ranks])
     moments = _Moments.of(X, rows, codes)
@@ -203,18 +205,3 @@ def _largest(scores: Floats, count: int) -> Integers:
 def _ratio(between: Floats, within: Floats) -> Floats:
     # The second term keeps a perfect feature finite and first; the third, a constant one last.
     return between / (within + 1e-30 * between + 1e-300)
-
-
-def midranks(X: Floats) -> Floats:
-    """`scipy.stats.rankdata(X, axis=0)`, whose stable sort makes it several times slower."""
-    columns = X.T.copy()
-    n = len(X)
-    order = (columns.argsort() + n * np.arange(len(columns))[:, None]).ravel()
-    rising = columns.ravel()[order]
-    starts_run = np.append(True, rising[1:] != rising[:-1])
-    starts_run[::n] = True
-    starts = np.flatnonzero(starts_run)
-    lengths = np.diff(starts, append=len(rising))
-    ranks = np.empty(len(rising))
-    ranks[order] = np.repeat(starts % n + (lengths + 1) / 2, lengths)
-    return ranks.reshape(columns.shape).T

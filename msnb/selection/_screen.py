@@ -95,7 +95,8 @@ def survivors(
     b = tiles.residuals[middles.start : middles.stop]
     work = [_aligned(5 * _LANES)]
     work += [np.empty(size, np.uint32) for size in ((len(middles), n_rows), n_rows, _BUCKETS + 1)]
-    unchanging = tuple(tiles._replace(residuals=tiles.gaps))  # one compilation serves both sizes
+    # The kernel reads no residuals, and without them one compilation serves both precisions.
+    for_kernel = tiles._replace(residuals=tiles.gaps)
     found = np.empty((_BATCH + len(middles) * _LANES, 3), np.int32)
     for first in range(middles.start - middles.start % _LANES, tiles.n_features, width):
         c = tiles.residuals[first : first + width]
@@ -105,17 +106,14 @@ def survivors(
         visit = 0
         while visit < n_visits:
             most = min(budget(), 30_000)  # counts have 16 bits too
-            visit, count = _screen(unchanging, tuple(block), visit, n_visits, most)
+            visit, count = _screen(for_kernel, block, visit, n_visits, most)
             if count:
                 yield found[:count, 1:] if heads == NO_HEAD else found[:count]
 
 
 @kernel(fastmath=True)
-def _screen(
-    of_tiles: tuple, of_block: tuple, visit: int, n_visits: int, budget: int
-) -> tuple[int, int]:
+def _screen(tiles: Tiles, block: _Block, visit: int, n_visits: int, budget: int) -> tuple[int, int]:
     """Take each head to each tile until a batch is found. Returns the next visit and the count."""
-    tiles, block = Tiles(*of_tiles), _Block(*of_block)
     n_middles, width = block.bc.shape
     n_tiles = width // _LANES
     ordered_for = -2  # no head yet

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -19,7 +20,6 @@ from msnb.classifiers import (
     make_classifier,
     out_of_fold_scores,
     predict_with_scores,
-    softmax,
 )
 from msnb.metrics import balanced_error
 from msnb.parallel import task_seeds
@@ -127,7 +127,7 @@ class Fusion(UsesGroups, ProbabilityClassifier):
 def probabilities(model: BaseEstimator, X: np.ndarray) -> np.ndarray:
     """A fitted classifier's probabilities, or its margins squashed to look like them."""
     scores = predict_with_scores(model, X)[1]
-    return scores if hasattr(model, "predict_proba") else softmax(scores)
+    return scores if hasattr(model, "predict_proba") else softmax(scores, axis=1)
 
 
 def _default_final() -> Pipeline:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -21,7 +21,6 @@ from msnb.classifiers import (
     make_classifier,
     out_of_fold_scores,
     quality,
-    softmax,
 )
 from msnb.metrics import confusion_counts
 from msnb.parallel import run_tasks, task_seeds
@@ -55,7 +54,7 @@ def couple(pairwise: np.ndarray, weights: np.ndarray | None = None) -> np.ndarra
     log_odds_against = logs.transpose(0, 2, 1) - logs
     if weights is not None:
         log_odds_against *= weights
-    return softmax(-logsumexp(log_odds_against, axis=2))
+    return softmax(-logsumexp(log_odds_against, axis=2), axis=1)
 
 
 def few_feature_lda(max_features: int = 5) -> Pipeline:

@@ -78,8 +78,8 @@ def test_boosting_equals_scikit_learn(problem):
     X, y, Z = problem
     stumps = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=30)
     theirs, boosted = OneVsRestClassifier(stumps).fit(X, y), ours.Boosting(30).fit(X, y)
-    for (_, says), each in zip(boosted.boosters_, theirs.estimators_, strict=True):
-        assert says == pytest.approx(each.estimator_weights_)
+    for booster, each in zip(boosted.boosters_, theirs.estimators_, strict=True):
+        assert booster.says == pytest.approx(each.estimator_weights_)
     assert (boosted.predict(Z) == theirs.predict(Z)).all()
 
 

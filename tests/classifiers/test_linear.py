@@ -3,9 +3,12 @@ import pytest
 from sklearn.covariance import ledoit_wolf
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import cohen_kappa_score
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from msnb import InputError
-from msnb.classifiers import LDA, BootstrapLDA, RegressionClassifier, ShrinkageLDA
+from msnb.classifiers import COLLINEAR, LDA, QDA, BootstrapLDA, RegressionClassifier, ShrinkageLDA
+from msnb.rdp import census
+from msnb.selection import search_subsets
 from msnb.splits import holdout_splits
 
 
@@ -44,6 +47,36 @@ def test_bootstrap_equals_a_plain_loop(shifted, sizes):
     assert model.intercept_ == pytest.approx(np.average(offsets, 0, qualities), abs=1e-4)
     spread = np.sqrt(np.average((slopes - mean) ** 2, 0, qualities))
     assert model.coef_std_ == pytest.approx(spread, abs=1e-4)
+
+
+@pytest.mark.parametrize("leftover", [1, 1e-3, 1e-6, 0])
+def test_every_form_of_lda_agrees_with_the_plain_one(shifted, leftover):
+    """The third feature is the first two, and a share of its own that may make it collinear."""
+    data = shifted((14, 16), 3, 1)
+    X, y = data.X.copy(), data.y
+    X[:, 2] = X[:, 0] - X[:, 1] + leftover * X[:, 2]
+    is_collinear = leftover**2 <= COLLINEAR
+    plain = LDA("equal").fit(X, y).predict_proba(X)
+    without = LDA("equal").fit(X[:, :2], y).predict_proba(X[:, :2])
+    assert np.allclose(plain, without, atol=1e-4) == is_collinear
+
+    [(half, _)] = holdout_splits(y, None, 1, 0.5, 0)
+    on_half = LDA("equal").fit(X[half], y[half]).predict_proba(X)
+    assert BootstrapLDA(1, 0).fit(X, y).predict_proba(X) == pytest.approx(on_half, abs=1e-4)
+
+    study = data.replace(X=X)
+    found = search_subsets(study, 3)
+    assert found.n_singular == is_collinear
+    if is_collinear:
+        with pytest.raises(InputError, match="collinear"):
+            QDA().fit(X, y)
+        with pytest.raises(InputError, match="singular"):
+            census(study, "anderson-bahadur")
+    else:
+        left_out = cross_val_predict(LDA("equal"), X, y, cv=LeaveOneOut(), method="predict_proba")
+        misses = np.where(y == "a", left_out[:, 1], left_out[:, 0])
+        assert found.best["loo_errors"][0] == (misses > 0.5).sum()
+        assert found.best["squared_error"][0] == pytest.approx(np.mean(misses**2))
 
 
 def test_bootstrap_reports_samples_per_feature(shifted):

@@ -4,7 +4,7 @@ import pytest
 import msnb
 from msnb.selection import RegionSelector
 from msnb.selection._loo import ScaledFeatures, score_subsets
-from msnb.selection._regions import Fitness
+from msnb.selection._region_fitness import Fitness
 
 
 @pytest.mark.parametrize("statistic", ["mean", "variance"])
