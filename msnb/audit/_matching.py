@@ -1,5 +1,6 @@
 """Finding a model's features among the columns of new data."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,11 +40,11 @@ class Inputs:
     @classmethod
     def of(cls, data: Dataset, columns: np.ndarray | slice) -> Self:
         """Some columns of a study."""
-        features = np.array(data.features[columns].tolist())
-        if data.kind == "table" or len(data.axis) < 2:
-            return cls(data.kind, features, data.peak_lists, None)
-        reach = _MOST_STEPS * np.abs(np.gradient(data.axis))
-        return cls(data.kind, features, data.peak_lists, reach[columns])
+        if data.kind == "table":
+            names = np.array(_told_apart(data.features.tolist()))
+            return cls(data.kind, names[columns], data.peak_lists, None)
+        steps = np.abs(np.gradient(data.axis)) if len(data.axis) > 1 else np.zeros(1)
+        return cls(data.kind, data.axis[columns], data.peak_lists, _MOST_STEPS * steps[columns])
 
     def find(self, new: Dataset, study: str) -> np.ndarray:
         """The new samples' values of these features. `study` is named in errors."""
@@ -78,11 +79,7 @@ class Inputs:
             others = new.covariates.select_dtypes("number")
             names = np.array([*new.features, *others.columns], dtype=object)
             X = np.hstack([new.X, others.to_numpy(dtype=float)]) if others.size else new.X
-        exact = _first_positions([str(name) for name in names])
-        found = np.array([exact.get(str(feature), -1) for feature in self.features])
-        if (found < 0).any():
-            loose = _first_positions([_loosely(name) for name in names])
-            found[found < 0] = [loose.get(_loosely(name), -1) for name in self.features[found < 0]]
+        found = _positions(self.features, _told_apart(names.tolist()))
         if (found < 0).any() and not self.peak_lists:
             raise InputError(
                 f"'{new.name}' lacks {(found < 0).sum()} of the model's {len(found)} features: "
@@ -121,8 +118,24 @@ def _fits_better_slipped(shares: np.ndarray, least: float) -> np.ndarray:
     return (best > least) & (best > 2 * shares[:, 0]) & (best > 1.5 * by_chance)
 
 
-def _first_positions(names: list[str]) -> dict[str, int]:
-    return {name: position for position, name in reversed(list(enumerate(names)))}
+def _told_apart(names: list[object]) -> list[object]:
+    """A name's second column becomes 'name (2)', as it does when a file is read."""
+    counts: Counter[object] = Counter()
+    distinct = []
+    for name in names:
+        counts[name] += 1
+        distinct.append(name if counts[name] == 1 else f"{name} ({counts[name]})")
+    return distinct
+
+
+def _positions(wanted: np.ndarray, names: list[object]) -> np.ndarray:
+    """Where each wanted name is, or -1. No column serves twice, so CD4+ cannot pass for CD4-."""
+    exact = {str(name): position for position, name in enumerate(names)}
+    found = np.array([exact.pop(str(name), -1) for name in wanted])
+    if (found < 0).any():
+        loose = {_loosely(name): position for name, position in reversed(exact.items())}
+        found[found < 0] = [loose.pop(_loosely(name), -1) for name in wanted[found < 0]]
+    return found
 
 
 def _loosely(name: object) -> str:

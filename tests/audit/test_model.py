@@ -104,6 +104,16 @@ def test_tables_are_matched_by_name_either_way_round(shifted, tmp_path):
         model.predict(tmp_path / "new.csv")
 
 
+def test_one_column_never_stands_for_another_of_a_like_name(shifted):
+    data = shifted(p=5).replace(features=["gene", "gene", "CD4+", "CD4-", "other"])
+    model, pipeline = locked(data)
+    assert model.predict(data)["p(b)"].tolist() == pytest.approx(
+        pipeline.predict_proba(data.X)[:, 1]
+    )
+    with pytest.raises(msnb.InputError, match=r"lacks 1 .* 'CD4-'"):
+        model.predict(data.select(feature_numbers=[1, 2, 3, 5]))
+
+
 def test_predicting_a_table_imports_nothing_heavy(shifted, tmp_path):
     locked(shifted())[0].save(tmp_path / "model.npz")
     old, new = HERE / "format-1", shifted(seed=1)
