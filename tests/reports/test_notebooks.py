@@ -1,6 +1,7 @@
 """The series at full size, and on studies other than its own."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -28,12 +29,14 @@ def stray_output(folder):
 def test_the_whole_series_at_full_size(tmp_path):
     assert main(["run", "--out", str(tmp_path)]) == 0
     index = (tmp_path / "index.html").read_text("utf-8")
-    assert index.count("<img") == 13
+    assert index.count("<img") == len(_notebooks.bundled())
     assert "ovarian, real data" in index
     assert "<td>Slide 26</td><td>Errors in 248, genes chosen on all samples</td><td>1</td>" in index
     assert stray_output(tmp_path) == []
     for page in tmp_path.glob("*.html"):
-        assert not any(tag in page.read_text("utf-8") for tag in ("<script", 'src="http'))
+        assert not re.search(
+            r'<(script|img|link)[^>]* (src|href)="(?!data:)', page.read_text("utf-8")
+        )
     assert len(pd.read_csv(tmp_path / "02_classifier_comparison/errors.csv").repeat.unique()) == 50
 
 
