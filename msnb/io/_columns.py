@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from msnb._errors import InputError, listing
 from msnb.io._features import read_annotations
-from msnb.io._grid import Grid
+from msnb.io._grid import GAP, Grid
 from msnb.io._matching import Match
 from msnb.io._measurements import Measurements, Options
 from msnb.io._names import AXIS_HEADING, heading_key, is_number, key, role_of
@@ -43,6 +44,26 @@ def quantity_rank(words: str) -> int:
     """Where a quantity stands among the known ones; an unknown one comes last."""
     ranks = (rank for rank, pattern in enumerate(_QUANTITIES) if pattern.search(words))
     return next(ranks, len(_QUANTITIES))
+
+
+def with_quantities(grid: Grid, above: list[list[str]]) -> Grid:
+    """Prefix repeated headings with the quantity that stands over each run of them.
+
+    Progenesis lists the samples under 'Normalised abundance', and again under 'Raw abundance'.
+    """
+    header = grid.row(0)
+    for titles in above if len(set(header)) < len(header) else []:
+        named = [
+            title for title in titles if title and quantity_rank(title.lower()) < len(_QUANTITIES)
+        ]
+        if len(set(named)) > 1:
+            spread = accumulate(titles + [""] * len(header), lambda last, title: title or last)
+            header = [
+                f"{title} {heading}" if title in named else heading
+                for heading, title in zip(header, spread, strict=False)
+            ]
+            return replace(grid, rows=[GAP.join(header), *grid.rows[1:]])
+    return grid
 
 
 def read_matched_columns(grid: Grid, matches: list[Match], options: Options) -> Measurements:

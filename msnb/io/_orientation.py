@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from msnb._errors import InputError, listing
-from msnb.io._columns import read_matched_columns, read_unmatched_columns
+from msnb.io._columns import read_matched_columns, read_unmatched_columns, with_quantities
 from msnb.io._grid import Grid, find_table
 from msnb.io._long import read_long
 from msnb.io._matching import Match
@@ -32,9 +32,10 @@ _NEAR_AN_EDGE = 30  # how far in the classes and the names are looked for
 def read_table(grid: Grid, sheet: Sheet | None, options: Options) -> Measurements:
     """A table that does not describe itself. A sheet settles its layout; or else its classes do."""
     whole, grid = grid, find_table(grid)
-    above = whole.row(max(0, whole.lines.index(grid.lines[0]) - 1))
+    above = [whole.row(index) for index in range(whole.lines.index(grid.lines[0]))[-3:]]
     if found := read_paired_axes(grid, above, options) or read_long(grid, options):
         return found
+    grid = with_quantities(grid, above)
     if sheet is not None:
         return _read_by_sheet(grid, sheet, options)
     if (options.samples_in or _guess_samples_in(grid, options)) == "columns":

@@ -14,10 +14,10 @@ from msnb.io._spectrum import Spectrum
 from msnb.io._stacking import on_one_axis
 
 
-def read_paired_axes(grid: Grid, above: list[str], options: Options) -> Measurements | None:
+def read_paired_axes(grid: Grid, above: list[list[str]], options: Options) -> Measurements | None:
     """The spectra on one axis, or None if the columns are not pairs of axis and intensity.
 
-    `above` is the row over the header, where some instruments put each pair's name.
+    `above` holds the rows over the header, where some instruments put each pair's name.
     """
     header = list(filter(None, grid.row(0)))
     titles = [re.sub(r"[._ ]*\d+$", "", heading) for heading in header[:200:2]]
@@ -26,8 +26,8 @@ def read_paired_axes(grid: Grid, above: list[str], options: Options) -> Measurem
     if not all(map(AXIS_HEADING.search, titles)) and len(set(header[::2])) > 1:
         return None
     names = header[1::2]
-    if len(set(names)) == 1 and len(names) == sum(map(bool, above)):
-        names = list(filter(None, above))
+    if len(set(names)) == 1 and above and len(names) == sum(map(bool, above[-1])):
+        names = list(filter(None, above[-1]))
     values = parse(grid, options.decimal).values[1:, : len(header)]
     spectra = []
     for axis, intensity in zip(values.T[::2], values.T[1::2], strict=True):

@@ -103,6 +103,12 @@ def test_the_best_quantity_is_read_and_another_may_be_asked_for(read):
     assert_whole(read(with_quantities("Raw", "Scaled"), SHEET, measurements="Scaled"))
 
 
+def test_quantities_may_stand_over_repeated_headings(read):
+    top = ["", "Raw abundance", *[""] * 5, "Normalised abundance", *[""] * 5]
+    rows = [[gene, *np.multiply(x, 3), *x] for gene, *x in by_gene()[1:]]
+    assert_whole(read([top, ["Compound", *NAMES, *NAMES], *rows], SHEET))
+
+
 def test_columns_that_share_a_row_of_the_sheet_are_one_subject(read):
     headings = [f"{name}_rep{n}" for name in ("P1", "P2") for n in (1, 2, 3)]
     data = read(by_gene(headings), [SHEET[0], ["P1", "control"], ["P2", "case"]])
