@@ -9,7 +9,7 @@ from msnb.io._axes import (
 from msnb.io._block import describes_subject as describes_subject
 from msnb.io._files import File as File, open_zip as open_zip, reading as reading
 from msnb.io._names import key as key
-from msnb.io._read import read, recodes_label as recodes_label
+from msnb.io._read import read
 from msnb.io._spectra import read_spectra, spectra_in as spectra_in
 from msnb.io._spectrum import Spectrum
 

@@ -40,7 +40,8 @@ _SAYS_CLINICAL = re.compile(rf"\b({_PERSON}|{_ASSAYS})\b")
 _SAYS_IDENTIFIER = re.compile(r"\b(u?id|idx|index|nr|number|barcode|accession|mrn|record)$")
 _MARKED = re.compile(r"^[_#*@$]|[\[(][^\])]*(/[mdµμu]?l|mmhg|years|kg)[\])]$", re.IGNORECASE)
 _UNIDENTIFIED = re.compile(r"unk|unid|x ?-", re.IGNORECASE)  # beside which named ones belong
-_ANALYTE = re.compile(r"\d{4}|^[A-Z]\d[A-Z\d]{4}|^(Y|NO)$")  # an accession, or a formula
+# An accession, a probe, a formula, or a row with no name.
+_ANALYTE = re.compile(r"\d{4}|^[A-Z]\d[A-Z\d]{4}|_[as]t$|^(Y|NO|line \d+)$")
 _VARYING_PART = re.compile(r"-?\d[\d.,]*(?:e[-+]?\d+)?|(?<=^[a-z])[A-Z]$")
 
 

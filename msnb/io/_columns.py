@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 from msnb._errors import InputError, listing
 from msnb.io._features import read_annotations
@@ -19,7 +18,7 @@ _QUANTITIES = [
     re.compile(rf"\b({pattern})\b")
     for pattern in (
         r"(max ?)?lfq( intensity)?",
-        r"normali[sz]ed (abundance|area|intensity)|abundances? \(?normali[sz]ed",
+        r"norm(ali[sz]ed)? (abundance|area|intensity)|abundances? \(?normali[sz]ed",
         r"reporter intensity corrected",
         r"quantity|abundance|(peak )?area",
         r"(?<!unique )(?<!total )intensity",
@@ -57,11 +56,12 @@ def with_quantities(grid: Grid, above: list[list[str]]) -> Grid:
             title for title in titles if title and quantity_rank(title.lower()) < len(_QUANTITIES)
         ]
         if len(set(named)) > 1:
-            spread = accumulate(titles + [""] * len(header), lambda last, title: title or last)
-            header = [
-                f"{title} {heading}" if title in named else heading
-                for heading, title in zip(header, spread, strict=False)
-            ]
+            title = ""
+            for index, heading in enumerate(header):
+                if index < len(titles) and titles[index]:
+                    title = titles[index]
+                if title in named:
+                    header[index] = f"{title} {heading}"
             return replace(grid, rows=[GAP.join(header), *grid.rows[1:]])
     return grid
 
@@ -144,8 +144,11 @@ def turned(
     wanted = [names, *samples]
     block = grid if wanted == list(range(grid.width)) else grid.take_columns(wanted)
     table = Table.of(block, options.decimal, is_turned=True)
-    for row in [i for i, heading in enumerate(table.headings) if not heading] if names else []:
-        table.headings[row] = grid.row(row)[0]  # such as the title of the row of classes
+    for row, heading in enumerate(table.headings):
+        if row and not heading:
+            # The first column may have the title of a row of classes. A last row may be totals.
+            unnamed = f"line {grid.lines[row]}" if row + 1 < len(grid.rows) else ""
+            table.headings[row] = (grid.row(row)[0] if names < samples[0] else "") or unnamed
     table.annotations = annotations
     table.notes.append("Samples are in columns.")
     return table

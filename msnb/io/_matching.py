@@ -95,7 +95,7 @@ def _containing(longer: list[Parts], shorter: list[Parts]) -> list[Match]:
                 parts[start:stop]
             ]
             anywhere.append((position, row_of[parts[start:stop]]))
-    matches = [Match(rows, " ".join(around).strip()) for around, rows in families.items()]
+    matches = [Match(rows, _words(around)) for around, rows in families.items()]
     # Decorations may differ, as in case_S1 and control_S2, if every name then has one reading.
     if len(anywhere) == len(dict(anywhere)) == len({row for _, row in anywhere}):
         matches.append(Match(dict(anywhere)))
@@ -114,3 +114,8 @@ def _longest_within(
 
 def _masked(parts: Parts) -> str:
     return " ".join("#" if part.isdigit() else part for part in parts)
+
+
+def _words(around: tuple[str, str]) -> str:
+    """A decoration without its numbering: 'Area: S1 (F3)' has 'area'."""
+    return " ".join(re.sub(r"(\b\w )?#", "", " ".join(around)).split())

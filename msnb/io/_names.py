@@ -36,7 +36,7 @@ _NUMBER = re.compile(
 )
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _PUNCTUATION = str.maketrans("_.#-", "    ")
-_WEAK_LABEL = re.compile(r"(sample ?)?type|y")
+_WEAK_LABEL = re.compile(r"sample ?type|y")  # as often a fluid, a QC or a coordinate
 _SIDES = {
     "train": re.compile(r"train(ing)?( ?(set|data|cohort))?"),
     "validation": re.compile(r"(val|valid(ation)?|test(ing)?|hold ?out)( ?(set|data|cohort))?"),
@@ -116,7 +116,9 @@ def label_candidates(details: pd.DataFrame, wanted: str | None) -> tuple[int, li
     usable = [c for c in details if counts[c] and not set(counts[c]) <= _TYPE_WORDS]
     if named := [c for c in usable if role_of(c) == "label"]:
         named = [c for c in named if len(counts[c]) > 1] or named
-        return 2, [c for c in named if not _WEAK_LABEL.fullmatch(heading_key(c))] or named
+        if any(heading_key(c) in ("class", "group", "label", "diagnosis") for c in named):
+            named = [c for c in named if not _WEAK_LABEL.fullmatch(heading_key(c))]
+        return 2, named
     grouping = [
         c
         for c in usable

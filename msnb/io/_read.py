@@ -7,7 +7,7 @@ import numpy as np
 
 from msnb._dataset import KINDS, Dataset
 from msnb._errors import InputError, check_choice, listing
-from msnb.io._measurements import Measurements, Options
+from msnb.io._measurements import Options
 from msnb.io._names import key
 from msnb.io._readers import read_measurements
 from msnb.io._study import assemble
@@ -110,7 +110,7 @@ def read(
         known_features=frozenset(map(key, known_features)),
     )
     found, sample_sheet = read_measurements(source, options)
-    data = _noting_recodes(assemble(source.name, found, sample_sheet, options), found)
+    data = _noting_recodes(assemble(source.name, found, sample_sheet, options))
     return data.with_positive(positive) if labelled else data
 
 
@@ -118,17 +118,15 @@ def _as_tuple(names: Sequence[str] | None) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(map(str, names or ()))
 
 
-def recodes_label(data: Dataset) -> np.ndarray:
-    """Which columns take one value in each class, and not the same in all."""
-    first = [np.flatnonzero(data.y == label)[0] for label in data.classes]
-    columns = np.flatnonzero(np.ptp(data.X[first], axis=0) > 0)
+def _noting_recodes(data: Dataset) -> Dataset:
+    """The study, with a note on any feature that takes one value in each class."""
+    first = {label: np.flatnonzero(data.y == label)[0] for label in data.classes}
+    if data.kind != "table" or len(data.y) < 3 * len(first):
+        return data
+    columns = np.flatnonzero(np.ptp(data.X[list(first.values())], axis=0) > 0)
     for row, label in zip(data.X, data.y, strict=True):
-        columns = columns[row[columns] == data.X[first[data.classes.index(label)], columns]]
-    return columns if len(data.y) >= 3 * len(first) else columns[:0]
-
-
-def _noting_recodes(data: Dataset, found: Measurements) -> Dataset:
-    if found.kind != "table" or not len(columns := recodes_label(data)):
+        columns = columns[row[columns] == data.X[first[label], columns]]
+    if not len(columns):
         return data
     note = (
         f"{listing(data.features[columns])} only restate(s) the class; "

@@ -1,7 +1,7 @@
 """Sample sheets, and which sample each of their rows describes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -25,6 +25,12 @@ class Sheet:
     def of(cls, grid: Grid) -> "Sheet":
         table = find_table(grid)
         columns = table.columns(range(table.width))
+        if (
+            table.width > len(table.rows)
+            and _has_label(columns[0])
+            and not _has_label(table.row(0))
+        ):
+            columns = list(map(list, zip(*columns, strict=True)))  # a column for each sample
         headings = kept_apart(column[0] for column in columns)
         cells = dict(zip(headings, (column[1:] for column in columns), strict=True))
         return cls(grid.name, pd.DataFrame(cells, dtype=object).drop_duplicates(ignore_index=True))
@@ -35,7 +41,7 @@ class Sheet:
         for grid in grids:
             with suppress(InputError):  # a sheet of notes holds no table
                 sheet = cls.of(grid)
-                if "label" in map(role_of, sheet.cells):
+                if _has_label(sheet.cells):
                     return sheet
         return cls.of(grids[0])
 
@@ -71,6 +77,10 @@ class Sheet:
         return self.weight(column) >= 0.5 and self.cells[column].nunique() > len(self.cells) * 0.8
 
 
+def _has_label(headings: Iterable[str]) -> bool:
+    return "label" in map(role_of, headings)
+
+
 def _distinct(matches: list[Match]) -> list[Match]:
     by_rows: dict[frozenset[tuple[int, int]], Match] = {}
     for match in matches:
@@ -89,6 +99,11 @@ def join_sheet(found: Measurements, sheet: Sheet, options: Options) -> pd.DataFr
             "Add one that gives them in full."
         )
     rows, entries = matches[0].rows, sheet.cells[column].tolist()
+    if role_of(column) is None and sample_key(column) in map(sample_key, names):
+        raise InputError(
+            f"'{sheet.name}' begins with the sample '{column}', not with headings. "
+            "Add a first row such as 'Sample,Group'."
+        )
     repeats = Counter(map(sample_key, entries))
     if clashing := {entries[row] for row in rows.values() if repeats[sample_key(entries[row])] > 1}:
         raise InputError(

@@ -95,7 +95,8 @@ def _labels(name: str, details: pd.DataFrame, found: Measurements, options: Opti
     if sureness < 2 and options.label is None and "label" in found.defaults:
         found.notes.append("Classes come from the subfolders.")
         return one_spelling(found.defaults["label"])
-    if len(columns) > 1:
+    groupings = {tuple(pd.factorize(np.array(one_spelling(details[c])))[0]) for c in columns}
+    if len(groupings) > 1:
         raise InputError(
             f"In '{name}', the classes could be in {listing(columns)}. "
             "Name the column with label= (--label)."
@@ -108,6 +109,7 @@ def _labels(name: str, details: pd.DataFrame, found: Measurements, options: Opti
             f"'{name}' has {wanted}{there}. Name the column with label= (--label), give a sample "
             "sheet with metadata= (--metadata), or put spectra in one subfolder for each class."
         )
+    columns.sort(key=lambda column: typed(details[column]).dtype != object)  # words before codes
     found.notes.append(f"Classes come from '{columns[0]}'.")
     found.roles[columns[0]] = Role("label", declared=options.label is not None)
     return one_spelling(details[columns[0]])
@@ -194,6 +196,8 @@ def _guess_column(role: str, details: pd.DataFrame, options: Options) -> str | N
     columns = [heading for heading in details if role_of(heading) == role]
     if role == "subject":
         columns.sort(key=lambda heading: not _repeated(details[heading].tolist()))
+    if role == "order":  # a 'Run' of text names the runs
+        columns = [heading for heading in columns if typed(details[heading]).dtype != object]
     if role == "split":
         columns += [heading for heading in details if _holds_sides(details[heading])]
     return next(iter(columns), None)
@@ -211,14 +215,11 @@ def _holds_sides(column: pd.Series) -> bool:
 def _role(heading: str, column: pd.Series, options: Options) -> Role:
     if heading_key(heading) in map(heading_key, options.covariates):
         return Role(TECHNICAL if is_technical(heading) else COVARIATE, declared=True)
-    if is_technical(heading):
-        return Role(TECHNICAL)
     values = typed(column)
-    if values.dtype == object:
-        names_rows = values.is_unique and len(values) > 3
-    else:
-        names_rows = is_identifier(heading, values)
-    return Role("name" if names_rows else COVARIATE)
+    is_unique_text = values.dtype == object and values.is_unique and len(values) > 3
+    if is_technical(heading) and not (is_unique_text and heading_key(heading) in ("run", "run id")):
+        return Role(TECHNICAL)
+    return Role("name" if is_unique_text or is_identifier(heading, values) else COVARIATE)
 
 
 def _subjects_by_pattern(

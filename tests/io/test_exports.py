@@ -74,6 +74,12 @@ def test_names_may_be_numbers_among_other_numbers(read):
     )
 
 
+def test_a_sheet_may_lie_on_its_side_but_needs_headings(read):
+    assert_whole(read(by_gene(), list(zip(*SHEET, strict=True))))
+    with pytest.raises(InputError, match="begins with the sample 'S1'"):
+        read([[row[0], *row[2:]] for row in WIDE], SHEET[1:])
+
+
 def test_a_run_order_is_not_taken_for_the_names(read):
     sheet = [["Order", "Sample", "Group"], *zip(range(1, 7), "abcdef", LABELS, strict=True)]
     with pytest.raises(InputError, match=r"No column of 'samples\.txt'.*'S12'"):
@@ -174,6 +180,11 @@ def test_classes_may_stand_over_the_headings(read):
     data = read([*top, *([gene, "Mz" if gene == "Gene" else 99.5, *x] for gene, *x in by_gene())])
     assert_whole(data)
     assert "".join(data.samples["batch"]) == "121212"
+
+
+def test_features_with_no_name_are_kept(read):
+    data = read(by_gene(genes=["", "EGFR", "", "KRAS", "KIT"]), SHEET)
+    assert_whole(data, ["line 2", "EGFR", "line 4", "KRAS", "KIT"])
 
 
 def test_the_column_of_feature_names_may_come_last(read):

@@ -69,6 +69,7 @@ def test_a_numeric_column_beside_the_block(read, block, place, heading, values, 
         ["Y", "Fe", "Cu", "Zn", "NO"],
         ["NO", *BLOCKS["numbered"], "Y"],
         ["valine", "leucine", *(f"Unknown {n}" for n in range(60))],
+        ["AFFX-BioB-M_at", *(f"{31 * n}_at" for n in range(90))],
         ["Kit", *METABOLITES.split(), "Rack1"],
         ["TNFa", "IFNg", *(f"IL{n}" for n in (1, 2, 4, 5, 6, 7, 8, 10, 12, 13, 15, 17, 18, 23))],
         ["hsa-let-7a", "hsa-let-7b", *(f"hsa-miR-{3 * n}" for n in range(80))],
@@ -109,6 +110,12 @@ def test_qc_blank_and_unlabelled_rows_are_set_aside(read):
     assert data.classes == ("control", "case")
     assert data.set_aside.samples["role"].tolist() == ["qc", "blank", "unlabelled", "unlabelled"]
     assert (len(set(data.groups)), data.is_training.sum()) == (18, 26)
+
+
+def test_two_label_columns_that_agree_are_no_question(read):
+    data = read(study(Status=[0, 1] * 20, Run=[f"r{n}" for n in range(N)]))
+    assert data.classes == ("control", "case")
+    assert data.roles.loc[["Status", "Run"], "role"].tolist() == ["class again", "name"]
 
 
 def test_repeats_among_qcs_declare_no_subjects(read):
