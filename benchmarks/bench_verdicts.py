@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import msnb
-from benchmarks import fresh_designs, public
+from benchmarks import fresh_designs, odd_designs, public
 from msnb.audit import audit
 from msnb.datasets import DESIGNS, Design, simulate_design
 
@@ -67,10 +67,11 @@ def run():
         yield row(name, truth, found)
     for truth in ("flawed", "real"):
         yield row("All of those", truth, by_truth[truth])
-    for truth, designs in [("flawed", fresh_designs.FLAWED), ("real", fresh_designs.REAL)]:
-        for make in designs:
+    for title, module in [("Odd", odd_designs), ("Fresh", fresh_designs)]:
+        for make in module.FLAWED + module.REAL:
+            found = verdicts(partial(from_file, make), range(N_SEEDS))
             yield row(
-                f"Fresh: {make.__name__}", truth, verdicts(partial(from_file, make), range(N_SEEDS))
+                f"{title}: {make.__name__}", "real" if make in module.REAL else "flawed", found
             )
     yield row("`prostate-evms`, random labels", "flawed", verdicts(random_labels, range(100)))
     studies = list(public.studies())

@@ -5,91 +5,86 @@ import numpy as np
 from msnb.datasets._cohort import Cohort
 
 
-def old_and_new_cases(rng):
-    """Cases were frozen long ago or lately, controls in between; decay is not linear."""
+def four_operators(rng):
+    """Each ran some of both classes, in different shares, and some rows do not say who."""
+    cohort = Cohort(rng, 120)
+    shares = np.where(cohort.is_case[:, None], [0.5, 0.3, 0.15, 0.05], [0.05, 0.15, 0.3, 0.5])
+    who = rng.multinomial(1, shares).argmax(axis=1)
+    cohort.scores += cohort.draw(4)[who]
+    initials = np.where(rng.random(120) < 0.1, None, np.array(["AB", "CD", "EF", "GH"])[who])
+    return cohort.record(["Done by"], initials).study()
+
+
+def many_small_imbalances(rng):
+    """Six habits are each a little commoner in cases, and each moves some features."""
+    cohort = Cohort(rng, 160)
+    for habit in ("Smoker", "Statin", "Diabetes", "Aspirin", "Alcohol", "Fasting"):
+        has_it = cohort.leaning(0.62)
+        cohort.shift(has_it, 1.5, 20).record([habit], np.where(has_it, "yes", "no"))
+    return cohort.study()
+
+
+def column_changed_midway(rng):
+    """A step in the response after one injection, with most cases after it."""
     cohort = Cohort(rng)
-    years = np.where(cohort.is_case, rng.choice([1, 9], len(cohort)), 5) + rng.normal(
-        0, 1, len(cohort)
-    )
-    return cohort.shift(np.abs(years - 5) / 4, 1.5, 40).record(["Years frozen"], years).study()
+    order = np.argsort(np.argsort(0.6 * cohort.is_case + rng.random(len(cohort))))
+    return cohort.shift(order > len(cohort) / 2, 1.5, 80).record(["Seq no"], order + 1).study()
 
 
-def site_by_sex(rng):
-    """Neither site nor sex goes with the class, and their combination does."""
+def pairs_on_two_plates(rng):
+    """Before and after, with nearly every 'after' on the second plate."""
     cohort = Cohort(rng)
-    agree, is_north = cohort.leaning(0.85), cohort.leaning(0.5)
-    cohort.record(["Site"], np.where(is_north, "North", "South"))
-    return (
-        cohort.shift(agree, 1.5, 40).record(["Sex"], np.where(agree == is_north, "F", "M")).study()
-    )
+    subject, is_second = cohort.nested(1) // 2, cohort.leaning(0.9)
+    cohort.scores = cohort.scores[subject] + 0.5 * cohort.draw(len(cohort))
+    cohort.record(["Patient"], subject).record(["Plate"], 1 + is_second)
+    return cohort.shift(is_second, 1, 60).study()
 
 
-def plate_rows(rng):
-    """Only the well is recorded. Cases fill the upper rows, which evaporate more."""
-    cohort = Cohort(rng, 96)
-    place = np.argsort(np.argsort(~cohort.is_case + 0.5 * rng.random(96)))
-    wells = [f"{'ABCDEFGH'[each // 12]}{each % 12 + 1:02}" for each in place]
-    return cohort.shift(place // 12 / 4, 1, 50).record(["Well"], wells).study()
+def third_class_elsewhere(rng):
+    """Two classes really differ. The third is controls from another biobank."""
+    cohort = Cohort(rng, 96).with_markers(1.5)
+    is_third = ~cohort.is_case & cohort.leaning(0.5)
+    cohort.labels[is_third] = "benign"
+    return cohort.shift(is_third, 1, 50).record(["Biobank"], np.where(is_third, "B", "A")).study()
 
 
-def time_of_day(rng):
-    """Controls gave blood fasting, in the morning."""
-    cohort = Cohort(rng)
-    hours = rng.normal(9 + 3 * cohort.is_case, 1.2).clip(6, 18)
-    times = [f"{int(hour):02}:{int(hour % 1 * 60):02}" for hour in hours]
-    return cohort.shift(hours / 3, 1.2, 40).record(["Blood drawn"], times).study()
-
-
-def filled_by_class(rng):
-    """Gaps were filled with the mean of the sample's own class."""
-    cohort = Cohort(rng)
+def filtered_within_classes(rng):
+    """Features were kept if their fold change was large, out of ten times as many."""
+    cohort = Cohort(rng, 60, 3000)
     X = cohort.values()
-    is_gap = rng.random(X.shape) < 0.25
-    for rows in (cohort.is_case, ~cohort.is_case):
-        X[rows] = np.where(is_gap[rows], X[rows].mean(axis=0, where=~is_gap[rows]), X[rows])
-    return cohort.study(X)
+    change = np.abs(np.log(X[cohort.is_case].mean(axis=0) / X[~cohort.is_case].mean(axis=0)))
+    return cohort.study(X[:, change > np.quantile(change, 0.9)])
 
 
-def households(rng):
-    """Three of a household share a class and a little else, under a numeric code."""
-    cohort = Cohort(rng, 72)
-    home = cohort.nested(3)
-    cohort.scores += 0.5 * cohort.draw(home.max() + 1)[home]
-    return cohort.record(["Household"], rng.permutation(900)[home] + 100).study()
+def bmi_not_known_for_most_controls(rng):
+    """Those with no BMI came from a blood bank."""
+    cohort = Cohort(rng)
+    is_donor = ~cohort.is_case & (rng.random(len(cohort)) < 0.8)
+    bmi = np.where(is_donor, np.nan, rng.normal(26, 4, len(cohort)).round(1))
+    return cohort.shift(is_donor, 1.2, 50).record(["BMI"], bmi).study()
 
 
-def jittered_minority(rng):
-    """Ten cases were each copied three times, with noise, to balance the classes."""
-    cohort = Cohort(rng, 80)
-    cases = np.flatnonzero(cohort.is_case)
-    cohort.scores[cases[10:]] = np.tile(cohort.scores[cases[:10]], (3, 1)) + 0.5 * cohort.draw(30)
-    return cohort.study()
+def three_doses(rng):
+    cohort = Cohort(rng, 90)
+    dose = np.arange(90) % 3
+    cohort.labels = np.array(["none", "low", "high"])[dose]
+    return cohort.shift(dose, 1.2, 15).study()
 
 
-def rare_disease(rng):
-    cohort = Cohort(rng, 200)
-    rows = np.flatnonzero(~cohort.is_case | (cohort.nested(10) < 2))
-    return cohort.take(rows).with_markers(1.5).study()
+def eight_against_eight(rng):
+    cohort = Cohort(rng, 16, 2000)
+    return cohort.shift(cohort.is_case, 2.5, 60).study()
 
 
-def wild_values_and_wrong_labels(rng):
-    cohort = Cohort(rng).with_markers(1.3)
-    cohort.scores += (
-        10
-        * (rng.random(cohort.scores.shape) < 0.02)
-        * rng.standard_t(3, cohort.scores.shape).clip(-3, 3)
-    )
-    cohort.labels[:6] = np.where(cohort.is_case[:6], "control", "case")
-    return cohort.study()
-
-
-def twelve_assays(rng):
-    cohort = Cohort(rng, 120, 12)
-    return cohort.shift(cohort.is_case, 0.8, 3).study()
+def logged_with_twenty_covariates(rng):
+    cohort = Cohort(rng).with_markers(1.2)
+    for number in range(20):
+        cohort.record([f"Question {number + 1}"], rng.choice(["yes", "no", "unsure"], len(cohort)))
+    return cohort.study(np.log2(cohort.values()))
 
 
 FLAWED = [
-    old_and_new_cases, site_by_sex, plate_rows, time_of_day, filled_by_class, households,
-    jittered_minority,
+    four_operators, many_small_imbalances, column_changed_midway, pairs_on_two_plates,
+    third_class_elsewhere, filtered_within_classes, bmi_not_known_for_most_controls,
 ]  # fmt: skip
-REAL = [rare_disease, wild_values_and_wrong_labels, twelve_assays]
+REAL = [three_doses, eight_against_eight, logged_with_twenty_covariates]

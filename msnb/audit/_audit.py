@@ -93,7 +93,7 @@ class Audit(Result):
     @property
     def rival_values(self) -> pd.DataFrame:
         """Each rival's value for each training sample, as it was tested. Dates count in days."""
-        columns = {rival.name: rival.values for rival in self._evidence.rivals}
+        columns = {each.rival.name: each.rival.values for each in self._evidence.rival_tests}
         return pd.DataFrame(columns, index=self._evidence.raw.samples.index)
 
     @cached_property

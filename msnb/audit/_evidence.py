@@ -11,9 +11,10 @@ from sklearn.pipeline import Pipeline
 from msnb._dataset import Dataset
 from msnb._errors import NotEstimableError
 from msnb.audit._findings import SERIOUS
-from msnb.audit._rival_values import Rival, recorded_rivals, summary_rivals
+from msnb.audit._rival_values import Rival, recorded_rivals
 from msnb.audit._rivals import RivalTest, rival_table, try_rivals
 from msnb.audit._signal import SIGNAL_LEVEL, SignalTest, Tester
+from msnb.audit._summaries import summary_rivals
 from msnb.audit._units import Units
 from msnb.parallel import run_tasks
 from msnb.splits import Subjects

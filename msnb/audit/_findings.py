@@ -18,6 +18,7 @@ TITLES = {
     "leaking-column": "A column that gives the class away",
     "preselection": "Features chosen beforehand",
     "synthetic-rows": "Synthetic samples",
+    "filled-gaps": "Gaps filled class by class",
     "batch-correction": "Earlier batch correction",
     "validation-set": "The validation set",
     "class-again": "What the classes are",

@@ -13,6 +13,7 @@ from msnb._dataset import Dataset
 from msnb.audit._evidence import Evidence
 from msnb.audit._findings import CAUTION, NOT_CHECKED, PASSED, SERIOUS, Finding
 from msnb.audit._signal import SIGNAL_LEVEL
+from msnb.audit._tables import WIDE
 from msnb.audit._units import Units, connected, cross_counts, numbered
 
 _STEM_PATTERNS = (
@@ -23,7 +24,7 @@ _STEM_PATTERNS = (
 )
 _CLEAR_GAP = 1.2  # the ratio of one join's distance to the last one's
 _CLEARLY_ALIKE = 5  # standard errors
-_LUMPY = 1.5  # standard errors of skewness
+_LUMPY = 2  # standard errors of skewness
 _TWIG = 3  # units; larger branches are often a real signal's doing
 _LEAST_FEATURES = 10  # with fewer, rows are neighbours by chance
 
@@ -154,8 +155,11 @@ def possible_kin(units: Units, hinted: list[np.ndarray]) -> np.ndarray:
         likeness = _likeness_within_classes(units)
         if _lumpiness(likeness, codes) > _LUMPY:
             groupings.append(_families(likeness, codes))
-        groupings.append(_pure_twigs(_tree((1 - likeness).clip(0)), codes))
-    groupings.append(_pure_twigs(_tree(_distances(units)), codes))
+    if units.scores.shape[1] >= WIDE:
+        groupings.append(_pure_twigs(_tree((1 - likeness).clip(0)), codes, _TWIG))
+        groupings.append(_pure_twigs(_tree(_distances(units)), codes, _TWIG))
+    else:
+        groupings.append(_pure_twigs(_tree(_distances(units)), codes, 2))
     groups = np.arange(len(units))
     for grouping in groupings:
         merged = connected(groups, numbered(grouping, codes))
@@ -196,14 +200,14 @@ def _families(likeness: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return best
 
 
-def _pure_twigs(tree: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The tree's twigs that hold one class."""
+def _pure_twigs(tree: np.ndarray, codes: np.ndarray, most: int) -> np.ndarray:
+    """The tree's branches that hold one class, and at `most` so many units."""
     groups = np.arange(len(codes))
     leaves = [[row] for row in range(len(codes))]
     for left, right in tree[:, :2].astype(int):
         branch = leaves[left] + leaves[right]
         leaves.append(branch)
-        if len(branch) <= _TWIG and len(set(codes[branch])) == 1:
+        if len(branch) <= most and len(set(codes[branch])) == 1:
             groups[branch] = branch[0]
     return groups
 

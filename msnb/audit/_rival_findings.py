@@ -11,9 +11,10 @@ from msnb._dataset import EMPTY_BELOW
 from msnb._errors import listing
 from msnb.audit._evidence import Evidence
 from msnb.audit._findings import CAUTION, NOT_CHECKED, PASSED, SERIOUS, Finding, drop_options
-from msnb.audit._rival_values import BACKGROUND, GAPS, LEVEL, MASS_SHIFT, SUMMARY, Rival
+from msnb.audit._rival_values import SUMMARY, Rival
 from msnb.audit._rivals import TOGETHER, RivalTest, association
 from msnb.audit._signal import SIGNAL_LEVEL
+from msnb.audit._summaries import BACKGROUND, GAPS, LEVEL, MASS_SHIFT
 from msnb.audit._tables import WIDE, Standardiser
 from msnb.audit._units import Units
 
@@ -84,12 +85,12 @@ def _finding(check: str, results: list[RivalTest], evidence: Evidence) -> Findin
 
 
 def _to_drop(results: list[RivalTest]) -> list[str]:
-    columns = []
+    columns: list[str] = []
     for result in results:
-        if result.status == SERIOUS and result.rival.role == _roles.COVARIATE:
-            columns.append(result.rival.name)
+        if result.status == SERIOUS:
+            columns += result.rival.droppable
         columns += result.hinges_on
-    return columns
+    return list(dict.fromkeys(columns))
 
 
 def _survived(results: list[RivalTest], evidence: Evidence) -> str:
@@ -153,7 +154,7 @@ def _order_of_names(evidence: Evidence) -> Finding:
         message = "No date or run order is recorded. If you have it, add that column."
         return Finding("run-order", NOT_CHECKED, message)
     units = evidence.units
-    if association(units.by_unit(numbers), units, True, evidence.tester.random_state) > 0.01:
+    if association(units.by_unit(numbers), units, evidence.tester.random_state) > 0.01:
         return Finding("run-order", PASSED, "The classes are mixed along the numbers in the names.")
     message = (
         "The numbers in the sample names put the classes in blocks. If they were run in that "

@@ -1,28 +1,24 @@
-"""Everything in a study's files that could stand in for the class."""
+"""The columns of a study that could stand in for the class."""
 
 import re
 from dataclasses import dataclass
+from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from msnb import _roles
 from msnb._dataset import Dataset
-from msnb._medians import column_medians
-from msnb.audit._spectra import SpectraPreparation, bridge_gaps
-from msnb.audit._tables import WIDE, Standardiser, TablePreparation, TableScale
 
 SUMMARY = "summary"
-LEVEL, BACKGROUND = "overall intensity", "background"
-GAPS, MASS_SHIFT = "share of missing values", "mass calibration"
 MISSING = "(missing)"
 
 _IN_ORDER = re.compile(
     r"\b(date|day|week|month|year|time|acqui\w+|order|injection|run)|(date|order)\b"
 )
 _DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}\b"
-_LEAST_CHANGE = 0.05  # in a log summary: classes that differ by less are not explained by it
-_MOST_SET_APART = 0.25  # of the features
+_CLOCK = r"(\d\d?):(\d\d)"
+_WELL = r"([A-P])[-: ]?(\d\d?)$"
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +28,7 @@ class Rival:
     name: str
     role: str
     values: pd.Series
+    droppable: tuple[str, ...] = ()  # the covariates behind it
 
     @property
     def is_numeric(self) -> bool:
@@ -43,28 +40,75 @@ def recorded_rivals(data: Dataset) -> list[Rival]:
     roles = data.roles["role"]
     rivals = []
     for heading, values in data.covariates.items():
-        if roles[heading] in (_roles.TECHNICAL, _roles.COVARIATE):
-            values = _comparable(str(heading), roles[heading], values)
-            rivals.append(Rival(str(heading), roles[heading], values))
+        role = roles[heading]
+        if role not in (_roles.TECHNICAL, _roles.COVARIATE):
+            continue
+        droppable = (str(heading),) if role == _roles.COVARIATE else ()
+        for part, comparable in _comparable(str(heading), role, values).items():
+            rivals.append(Rival(f"{heading}{part}", role, comparable, droppable))
     return rivals
 
 
-def _comparable(heading: str, role: str, values: pd.Series) -> pd.Series:
-    """Numbers wherever nearness means something: plate 2 is no nearer to plate 3 than to 9."""
-    in_order = bool(_IN_ORDER.search(_roles.words(heading)))
-    if values.dtype.kind in "fiu":
-        is_code = role == _roles.TECHNICAL and not in_order and values.nunique() <= len(values) / 2
-        if not is_code:
-            return values.astype(float)
+def combinations_of(rivals: list[Rival]) -> list[Rival]:
+    """Each two rivals of a few levels as one: cases may be the men here and the women there."""
+    simple = [each for each in rivals if each.role != SUMMARY and 1 < each.values.nunique() <= 4]
+    combined = []
+    for first, second in combinations(simple[:8], 2):
+        droppable = first.droppable + second.droppable
+        levels = [
+            f"{one} and {other}" for one, other in zip(first.values, second.values, strict=True)
+        ]
+        values = pd.Series(levels, first.values.index, dtype=object)
+        role = _roles.COVARIATE if droppable else _roles.TECHNICAL
+        combined.append(Rival(f"{first.name} with {second.name}", role, values, droppable))
+    return combined
+
+
+def _comparable(heading: str, role: str, values: pd.Series) -> dict[str, pd.Series]:
+    """A column as numbers wherever nearness means something, by what to add to its heading.
+
+    Plate 2 is no nearer to plate 3 than to plate 9, but day 2 is nearer to day 3.
+    """
+    is_code = role == _roles.TECHNICAL and not _IN_ORDER.search(_roles.words(heading))
+    repeats = values.nunique() <= len(values) / 2
+    if values.dtype.kind in "fiu" and not (is_code and repeats):
+        return {"": values.astype(float)}
     text = values.astype(object).where(values.notna(), MISSING).astype(str).astype(object)
     known = text[text != MISSING]
-    if len(known) and known.str.match(_DATE).all() and (days := _days(known)) is not None:
-        return days.reindex(text.index)
-    if in_order and known.str.replace(r"\d+", "", regex=True, n=1).nunique() == 1:
-        numbers = text.str.extract(r"(\d+)", expand=False).astype(float)  # as in 'Day 12'
-        if numbers.notna().any():
-            return numbers
-    return text.groupby(text.str.casefold().to_numpy()).transform("first")  # one spelling a level
+    if not len(known):
+        return {}
+    if _mostly(known, _DATE) and (days := _days(known[known.str.match(_DATE)])) is not None:
+        return {"": days.reindex(text.index)}
+    if _mostly(known, _CLOCK):
+        hours, minutes = (part.astype(float) for _, part in text.str.extract(_CLOCK).items())
+        return {"": hours + minutes / 60}
+    if role == _roles.TECHNICAL and _mostly(known, _WELL) and _has_rows(known):
+        letters, numbers = (part for _, part in text.str.extract(_WELL).items())
+        rows = letters.map(ord, na_action="ignore").astype(float)
+        return {", row": rows, ", column": numbers.astype(float)}
+    # Such as '54 years', 'Day 12' or 'run_0045', perhaps with a few that say 'unknown'.
+    is_like_the_rest = _likest(text.str.replace(_NUMBER, "#", n=1, regex=True))
+    is_quantity = role == _roles.TECHNICAL or _mostly(known, rf"[<>~ ]*{_NUMBER}")
+    if is_quantity and is_like_the_rest[known.index].mean() >= 0.8 and not (is_code and repeats):
+        numbers = text.str.extract(_NUMBER, expand=False).str.replace(",", ".").astype(float)
+        if numbers[is_like_the_rest].nunique() > 2:
+            return {"": numbers.where(is_like_the_rest)}
+    return {"": text.groupby(text.str.casefold().to_numpy()).transform("first")}  # one spelling
+
+
+def _mostly(text: pd.Series, pattern: str) -> bool:
+    return bool(text.str.match(pattern).mean() >= 0.8)
+
+
+def _has_rows(wells: pd.Series) -> bool:
+    """B1, B2 and B3 are batches, and A1, B1 and C1 may be wells."""
+    return bool(wells.str[0].nunique() > 2 and wells.nunique() > 12)
+
+
+def _likest(shapes: pd.Series) -> pd.Series:
+    """Whether each text has the commonest shape that holds a number."""
+    with_number = shapes[shapes.str.contains("#", regex=False)].str.strip("<>~ ")
+    return shapes.str.strip("<>~ ").isin(with_number.mode()[:1])
 
 
 def _days(text: pd.Series) -> pd.Series | None:
@@ -75,85 +119,3 @@ def _days(text: pd.Series) -> pd.Series | None:
         if times.notna().all():
             readings.append((times - times.min()).dt.total_seconds() / 86_400)
     return min(readings, key=lambda days: days.std(ddof=0), default=None)
-
-
-def summary_rivals(
-    raw: Dataset, cleaned: np.ndarray, preparation: TablePreparation | SpectraPreparation
-) -> list[Rival]:
-    """What the handling of a sample changes throughout: its level, gaps, background and masses."""
-    if raw.X.shape[1] < WIDE:
-        summaries = {}
-        if raw.X.shape[1] >= 10 and np.isnan(raw.X).any():
-            summaries[GAPS] = _gap_shares(np.isnan(raw.X), raw.y)
-    elif isinstance(preparation, TablePreparation):
-        summaries = _of_table(raw, preparation.scale)
-    else:
-        summaries = _of_spectra(raw, cleaned, preparation)
-    return [
-        Rival(name, SUMMARY, pd.Series(values.round(9), raw.samples.index))
-        for name, values in summaries.items()
-        if np.ptp(values) > 0
-    ]
-
-
-def _of_table(raw: Dataset, scale: TableScale) -> dict[str, np.ndarray]:
-    gaps = scale.gaps(raw.X)
-    summaries = {GAPS: _gap_shares(gaps, raw.y)}
-    if scale.logged.any() and not _are_proportions(raw.X):
-        amounts = np.where(gaps, 0, raw.X)[:, scale.logged]
-        ratios = (amounts / (amounts.mean(axis=0) + 1e-300)).clip(max=10)
-        ordinary = ~_stand_out(ratios, raw.y)
-        levels = np.log(ratios[:, ordinary].mean(axis=1) + 1e-9)
-        summaries[LEVEL] = _if_it_differs(levels, raw.y)
-    elif not scale.logged.any():
-        values = scale.unnormalised(raw.X)
-        usual_spread = np.median(Standardiser.learn(values).spread)
-        summaries[LEVEL] = _if_it_differs(scale.levels(values) / usual_spread / 4, raw.y)
-    return summaries
-
-
-def _of_spectra(
-    raw: Dataset, cleaned: np.ndarray, preparation: SpectraPreparation
-) -> dict[str, np.ndarray]:
-    X = np.abs(bridge_gaps(raw.X[:, :: max(1, raw.X.shape[1] // 2000)]))
-    floor = 1e-9 * X.mean()
-    # Medians, so that a few peaks that really differ do not move them.
-    middles = column_medians(X.T) + floor
-    roughness = column_medians(np.abs(np.diff(X)).T) + floor
-    summaries = {BACKGROUND: _if_it_differs(np.log(middles / roughness), raw.y)}
-    if not _are_proportions(raw.X):
-        summaries[LEVEL] = _if_it_differs(np.log(middles / middles.mean()), raw.y)
-    if preparation.alignment is not None:
-        parts_per_thousand = 1000 * preparation.alignment.drifts(cleaned).mean(axis=1)
-        summaries[MASS_SHIFT] = _if_it_differs(parts_per_thousand, raw.y)
-    return summaries
-
-
-def _gap_shares(gaps: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Features that one class has and another lacks are the signal, and are not counted."""
-    differences = np.ptp(_class_means(gaps, y), axis=0)
-    limit = max(0.5, np.quantile(differences, 1 - _MOST_SET_APART))
-    return gaps[:, differences <= limit].mean(axis=1)
-
-
-def _stand_out(ratios: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The features whose change between classes is unlike the general one."""
-    changes = np.log(_class_means(ratios, y) + 1e-3)
-    unusual = np.abs(changes - np.median(changes, axis=1, keepdims=True)).max(axis=0)
-    return unusual > max(4 * np.median(unusual), np.quantile(unusual, 1 - _MOST_SET_APART))
-
-
-def _class_means(values: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return np.array([values[y == label].mean(axis=0) for label in np.unique(y)])
-
-
-def _if_it_differs(summary: np.ndarray, y: np.ndarray) -> np.ndarray:
-    if np.ptp(_class_means(summary, y)) < _LEAST_CHANGE and summary.std() < _LEAST_CHANGE:
-        return np.zeros(len(y))
-    return summary
-
-
-def _are_proportions(X: np.ndarray) -> bool:
-    """Then one feature's rise is every other's fall, and the level tells nothing more."""
-    totals = np.nansum(X, axis=1)
-    return bool(totals.std() <= 0.005 * abs(totals.mean()))

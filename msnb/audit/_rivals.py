@@ -9,8 +9,9 @@ import pandas as pd
 from msnb import _roles
 from msnb._dataset import Dataset
 from msnb.audit._findings import NOT_CHECKED, PASSED, SERIOUS
-from msnb.audit._rival_values import LEVEL, Rival, recorded_rivals
+from msnb.audit._rival_values import Rival, combinations_of, recorded_rivals
 from msnb.audit._signal import CHECK_LEVEL, SignalTest, Tester
+from msnb.audit._summaries import LEVEL
 from msnb.audit._units import Units, count_labellings, cross_counts, draw_labellings, numbered
 from msnb.audit._views import ridge
 
@@ -76,6 +77,11 @@ def try_rivals(
                     result = replace(own, classes=pair)
                     break
         results.append(result)
+    unlinked = [each.rival for each in results if each.association_p > CHECK_LEVEL]
+    for rival in combinations_of(unlinked):
+        result = _try(rival, units, tester, has_signal, CHECK_LEVEL / 5)
+        if result.status == SERIOUS:
+            results.append(result)
     survived = [
         each.rival
         for each in results
@@ -93,18 +99,20 @@ def _try_together(rivals: list[Rival], units: Units, tester: Tester) -> RivalTes
         return replace(together, status=NOT_CHECKED)
     if together.status == PASSED:
         return together
-    covariates = [rival for rival in rivals if rival.role == _roles.COVARIATE]
+    covariates = [rival for rival in rivals if rival.droppable]
     covariates.sort(key=lambda rival: -_fitted([rival], units).var())
     for count in range(1, len(covariates) + 1):
         rest = [rival for rival in rivals if rival not in covariates[:count]]
         if len(rest) < 2 or _try(_one_score(rest, units), units, tester, True, 1).status == PASSED:
-            return replace(together, hinges_on=tuple(rival.name for rival in covariates[:count]))
+            return replace(
+                together, hinges_on=tuple(rival.droppable[0] for rival in covariates[:count])
+            )
     return together
 
 
 def _try(rival: Rival, units: Units, tester: Tester, has_signal: bool, level: float) -> RivalTest:
     values = units.by_unit(rival.values)
-    p_value = association(values, units, rival.role == _roles.TECHNICAL, tester.random_state)
+    p_value = association(values, units, tester.random_state)
     if p_value > max(level, 0.001):
         return RivalTest(rival, p_value, PASSED)
     if not has_signal:
@@ -117,7 +125,7 @@ def _try(rival: Rival, units: Units, tester: Tester, has_signal: bool, level: fl
     return RivalTest(rival, p_value, PASSED if test.has_signal else SERIOUS, allowance, test)
 
 
-def association(values: pd.Series, units: Units, in_blocks: bool, seed: int | None) -> float:
+def association(values: pd.Series, units: Units, seed: int | None, in_blocks: bool = True) -> float:
     """The permutation p-value of a rival's link to the class.
 
     With `in_blocks`, numbers are also linked if the classes come in blocks along them.
@@ -176,7 +184,7 @@ def _allowance(rival: Rival, values: pd.Series, units: Units, seed: int | None) 
     whole = Allowance(units.joined(levels), of_whole_levels=True)
     if rival.is_numeric:  # days that each hold one class may also drift from one to the next
         days = whole.units.by_unit(rival.values)
-        if association(days, whole.units, False, seed) <= CHECK_LEVEL:
+        if association(days, whole.units, seed, in_blocks=False) <= CHECK_LEVEL:
             return replace(whole, levels=runs(days), of_whole_levels=False)
     return max(within, whole, key=lambda allowance: allowance.n_labellings)
 

@@ -32,6 +32,7 @@ CHECKS: list[Callable[[Evidence], Iterable[Finding]]] = [
     _traces.check_leaking_columns,
     _traces.check_preselection,
     _traces.check_synthetic_rows,
+    _traces.check_filled_gaps,
     _traces.check_batch_correction,
     _samples.check_sizes,
     _samples.check_mixed_subjects,

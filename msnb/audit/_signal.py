@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from msnb._results import Result
-from msnb.audit._units import Units, connected, cross_counts, draw_labellings, least_p_value, numbered
+from msnb.audit._units import (
+    Units,
+    connected,
+    cross_counts,
+    draw_labellings,
+    least_p_value,
+    numbered,
+)
 from msnb.parallel import blocks, run_tasks
 
 SIGNAL_LEVEL = 0.01  # for the signal itself

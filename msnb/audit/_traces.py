@@ -146,6 +146,30 @@ def check_batch_correction(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(check, NOT_CHECKED, message)
 
 
+def check_filled_gaps(evidence: Evidence) -> Iterator[Finding]:
+    """Gaps that were filled from a sample's own class leave ties that never cross the classes."""
+    if "clean" in evidence.pipeline.named_steps:
+        return
+    units, data = evidence.units, evidence.raw
+    one_row_each = np.unique(units.of_row, return_index=True)[1][-len(units) :]
+    X = data.X[one_row_each][:, :: max(1, data.X.shape[1] // 500)]
+    order = X.argsort(axis=0)
+    ranked, codes = np.take_along_axis(X, order, axis=0), units.codes[order]
+    # A floor or a ceiling may well be reached by one class only.
+    inside = (ranked[1:] > ranked[0]) & (ranked[1:] < np.fmax.reduce(ranked))
+    is_tie = (ranked[1:] == ranked[:-1]) & inside
+    is_own = is_tie & (codes[1:] == codes[:-1])
+    if is_own.any(axis=0).sum() < 5 or is_own.sum() < max(0.95 * is_tie.sum(), 20):
+        yield Finding("filled-gaps", PASSED, "No gap seems to have been filled from its own class.")
+        return
+    message = (
+        f"In {is_own.any(axis=0).mean():.0%} of the features, samples of one class share the very "
+        "same value. Gaps seem to have been filled class by class, which writes the class into "
+        "the values. Audit the table with its gaps left empty."
+    )
+    yield Finding("filled-gaps", SERIOUS, message)
+
+
 def check_synthetic_rows(evidence: Evidence) -> Iterator[Finding]:
     """SMOTE's rows lie on the line between two others (Vandewiele et al. 2021)."""
     check, data = "synthetic-rows", evidence.raw
