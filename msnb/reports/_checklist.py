@@ -70,7 +70,7 @@ def _about_the_data(report: Audit) -> dict[str, str]:
 
 def _about_the_results(report: Audit) -> dict[str, str]:
     n_held = int((~report.raw.is_training).sum())
-    validation = "None: every figure comes from resampling this one study."
+    validation = "Not yet: every figure comes from resampling this one study."
     if n_held:
         validation = f"{n_held} samples were declared for validation, and were scored once."
     results = {

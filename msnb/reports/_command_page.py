@@ -45,6 +45,7 @@ class CommandPage(Page):
 
     def __init__(self, data: Dataset) -> None:
         super().__init__(data, show=False)
+        self._study_name = data.name
 
     def verdict(
         self,
@@ -83,6 +84,7 @@ class CommandPage(Page):
         text = "\n".join([heading, *paragraphs, *map(_finding_text, rows)])
         page_title = f"{next(iter(facts.values()))}: {verdict.replace('-', ' ')}"
         self._show(html, text, kind="verdict", title=page_title, headline=headline)
+        self._show("", self._study_name, kind="data", name=self._study_name)  # for the index
 
     def figure(self, figure: Figure, name: str = "", caption: str = "") -> None:  # type: ignore[override]
         """Show a figure under a caption, and have it written as SVG and PDF.
