@@ -78,9 +78,12 @@ def best_of_each(result: Comparison) -> Figure:
         labels.append(f"{name}\n{cell.n_features:,}\n{cell.balanced_error:.1%}")
     _mean_and_interval(axes, np.arange(len(best)), best, "black")
     axes.set_xticks(range(len(best)), labels)
-    axes.set_xlabel("Classifier, features given to it, and mean error (bars: 95% intervals)")
+    axes.set_xlabel("Classifier, features given to it, and mean error\n(bars: 95% intervals)")
     axes.set_xlim(-0.6, len(best) - 0.4)
-    error_axis(axes, result.chance if best["high"].max() > result.chance / 2 else None)
+    near_chance = best["high"].max() > result.chance / 2
+    error_axis(axes, result.chance if near_chance else None)
+    if near_chance:
+        side_legend(figure, axes)
     return figure
 
 
