@@ -66,7 +66,7 @@ class RDPMap(TransformerMixin, BaseEstimator):
             rows = checked_rows(self, X, fitting=True)
             codes = np.zeros(len(rows), dtype=int)
         else:
-            rows, codes = checked_classes(self, X, y)
+            rows, codes = checked_classes(self, X, y)  # type: ignore[arg-type]  # it refuses None
         if codes.max() > 1 and self._needs_two_classes():
             raise InputError(
                 f"These references or this metric need two classes, not {len(self.classes_)}. "
