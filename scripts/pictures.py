@@ -11,8 +11,9 @@ DOCS = Path(__file__).parent.parent / "docs"
 with tempfile.TemporaryDirectory() as folder:
     run_audit({"dataset": "ovarian", "stand_in": False}, Path(folder, "audit"))
     with open_page() as page:
+        page.set_viewport_size({"width": 820, "height": 900})
         page.goto(Path(folder, "audit", "index.html").as_uri())
-        page.locator(".output").first.screenshot(path=DOCS / "verdict.png")
+        page.locator(".verdict").screenshot(path=DOCS / "verdict.png")
     with open_lab(Path(folder, "notebooks")) as lab:
         lab.run_notebook("06_rdp_srbct")
         lab.status()

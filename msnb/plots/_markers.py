@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from msnb.plots._style import GREY, new_figure, top_legend
-from msnb.plots._text import feature_labels, plain, wrapped
+from msnb.plots._text import feature_labels, plain
 
 if TYPE_CHECKING:
     from msnb.audit import Markers
@@ -58,9 +58,10 @@ def volcano(markers: Markers, palette: Mapping[Hashable, str], n_numbered: int =
             axes.plot(change[chosen], height[chosen], marker, **style)
 
     draw(~is_found, ".", color="#aaaaaa", label="FDR over 5%")
+    size = 9 if is_found.sum() < 200 else 5
     for label, colour in palette.items():
         own = is_found & (table["class"] == label)
-        draw(own & ~is_off_scale, ".", color=colour, markersize=9, label=plain(label))
+        draw(own & ~is_off_scale, ".", color=colour, markersize=size, label=plain(label))
         draw(own & is_off_scale, "D", color=colour, markersize=4)
     if is_off_scale.any():
         axes.plot([], [], "D", color=GREY, markersize=4, label="differs in detection (at the edge)")
@@ -98,7 +99,7 @@ def best_markers(markers: Markers, palette: Mapping[Hashable, str], n: int = 6) 
     for place, (_, own) in enumerate(values.groupby("feature", sort=False)):
         axes = panels.flat[place]
         _strips(axes, own, palette)
-        axes.set_title(wrapped(f"{place + 1}.\N{NO-BREAK SPACE}{labels[place]}", 21), size="small")
+        axes.set_title(f"{place + 1}.\N{NO-BREAK SPACE}{labels[place]}", size="small")
     for axes in panels.flat[len(best) :]:
         axes.remove()
     figure.supylabel(markers.value_label, size="medium")

@@ -29,13 +29,15 @@ _MEANINGS = {
 }
 
 
-def study_facts(report: Audit) -> dict[str, str]:
+def study_facts(report: Audit, study: Dataset) -> dict[str, str]:
     """What was analysed, for the first screen.
 
     Parameters
     ----------
     report : Audit
         The study's audit.
+    study : Dataset
+        The study as it was given to the audit.
 
     Returns
     -------
@@ -54,9 +56,8 @@ def study_facts(report: Audit) -> dict[str, str]:
     if data.kind == "table":
         facts["Features"] = f"{n_features:,}"
     else:
-        span = f"{data.axis.min():.6g} to {data.axis.max():.6g}"
-        facts["Range"] = f"{data.axis_label} {span} ({n_features:,} points)"
-    facts["Left out"] = "; ".join(_left_out(data)) or "nothing"
+        facts["Range"] = f"{_span(data)} ({n_features:,} points)"
+    facts["Left out"] = "; ".join(_left_out(data, len(study.y) - len(data.y))) or "nothing"
     if not data.is_training.all():
         facts["Validation"] = _validation_result(report)
     return facts
@@ -73,8 +74,19 @@ def _validation_result(report: Audit) -> str:
     return f"{text}; sensitivity {sensitivity:.0%}, specificity {specificity:.0%}"
 
 
-def _left_out(data: Dataset) -> list[str]:
+def _span(data: Dataset) -> str:
+    """From the first feature to the last. An axis is given to six digits of its larger end."""
+    if data.kind == "table":
+        return " to ".join(dict.fromkeys(map(str, data.features[[0, -1]])))
+    decimals = 5 - int(np.log10(np.abs(data.axis).max()))
+    low, high = (round(end, decimals) for end in (data.axis.min(), data.axis.max()))
+    return f"{data.axis_label} {low:zg} to {high:zg}"
+
+
+def _left_out(data: Dataset, n_unusable: int) -> list[str]:
     parts = []
+    if n_unusable:
+        parts.append(f"{n_unusable} empty or repeated {'sample' if n_unusable == 1 else 'samples'}")
     if len(dropped := data.roles.index[data.roles["dropped"]]):
         parts.append(f"{'column' if len(dropped) == 1 else 'columns'} {listing(dropped)}")
     if others := [label for label in data.study_classes if label not in data.classes]:
@@ -106,10 +118,7 @@ def roles_table(data: Dataset) -> pd.DataFrame:
             meaning = f"{meaning}, though dropped" if role == _roles.TECHNICAL else "dropped"
         how = "declared" if declared or dropped else "guessed"
         rows.append((str(heading) or "(no heading)", meaning, how))
-    ends = [f"{end:.6g}" if isinstance(end, float) else str(end) for end in data.features[[0, -1]]]
-    block = (
-        f"{ends[0]} to {ends[1]} ({len(data.features):,})" if len(data.features) > 1 else ends[0]
-    )
+    block = f"{_span(data)} ({len(data.features):,})"
     rows.append((block, "measurements: the features", "all others"))
     return pd.DataFrame(rows, columns=["column", "role", "chosen"])
 
