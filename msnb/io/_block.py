@@ -39,6 +39,7 @@ _SAYS_DESIGN = re.compile(rf"\b({_DESIGN})\b")
 _SAYS_CLINICAL = re.compile(rf"\b({_PERSON}|{_ASSAYS})\b")
 _SAYS_IDENTIFIER = re.compile(r"\b(u?id|idx|index|nr|number|barcode|accession|mrn|record)$")
 _MARKED = re.compile(r"^[_#*@$]|[\[(][^\])]*(/[mdµμu]?l|mmhg|years|kg)[\])]$", re.IGNORECASE)
+_CODE = re.compile(r"[A-Za-z|]+\d")
 _UNIDENTIFIED = re.compile(r"unk|unid|x ?-", re.IGNORECASE)  # beside which named ones belong
 # An accession, a probe, a formula, or a row with no name.
 _ANALYTE = re.compile(r"\d{4}|^[A-Z]\d[A-Z\d]{4}|_[as]t$|^(Y|NO|line \d+)$")
@@ -63,6 +64,8 @@ def find_measurements(
     varies = np.fmax.reduce(some, axis=0) > np.fmin.reduce(some, axis=0)
     unlike = whole & varies & (whole[numeric].mean() < 0.5) & (len(values) >= 6)
     doubtful = unlike | _near_an_edge(numeric)
+    if len(others) > _LARGE_TABLE:  # skip the thousands whose names are codes
+        others = [i for i in others if doubtful[i] or not _CODE.match(headings[i])]
     said = {index: words(headings[index]) for index in others}
 
     measured = numeric.copy()
@@ -96,6 +99,10 @@ def _has_few_levels(known: np.ndarray) -> bool:
 
 def _largest_family(headings: Sequence[str], numeric: np.ndarray) -> np.ndarray:
     """The columns named on one pattern (m1, m2; gA, gB; 400.5, 401), if most of them are."""
+    if len(headings) > 1000:
+        step = len(headings) // 500 + 1
+        if not _largest_family(headings[::step], numeric[::step]).any():
+            return np.zeros_like(numeric)
     patterns = [_VARYING_PART.sub("#", heading) for heading in headings]
     counts = Counter(pattern for pattern, ok in zip(patterns, numeric, strict=True) if ok)
     commonest, size = counts.most_common(1)[0] if counts else ("", 0)

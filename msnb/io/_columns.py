@@ -93,8 +93,14 @@ def read_matched_columns(grid: Grid, matches: list[Match], options: Options) -> 
             "another quantity."
         )
     patterns = {_pattern(header[index]) for index in samples}
-    if unnamed := [header[index] for index in others if _pattern(header[index]) in patterns]:
-        found.notes.append(f"Not in the sample sheet, so left out: {listing(unnamed, 50)}.")
+    unnamed = [header[index] for index in others if _pattern(header[index]) in patterns]
+    if found.annotations is not None and not chosen[0].decoration:
+        numeric = found.annotations.select_dtypes("number").columns
+        unnamed += [h for h in numeric if h not in unnamed and not _describes_feature(h)]
+    if unnamed:
+        found.notes.append(
+            f"Not in the sample sheet, so taken to describe the features: {listing(unnamed, 50)}."
+        )
     return found
 
 

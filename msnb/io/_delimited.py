@@ -34,8 +34,9 @@ def read_delimited(file: File) -> Grid:
 
 def _find_separator(lines: list[str]) -> str:
     """Of the separators that most lines have equally often, that which cuts out most numbers."""
-    filled = [line for line in lines if line.strip("\r\t;,| ") and not line.startswith("#")]
-    sample = filled[:: -max(1, len(filled) // 20)] or [""]
+    spread = lines[:: -max(1, len(lines) // 400)]
+    filled = [line for line in spread if line.strip("\r\t;,| ") and not line.startswith("#")]
+    sample = filled[:: max(1, len(filled) // 20)] or [""]
     unquoted = [_QUOTED.sub("", line) for line in sample]
 
     def is_regular(separator: str) -> bool:
@@ -53,7 +54,7 @@ def _find_separator(lines: list[str]) -> str:
     by_spaces = numbers(None)
     if not candidates:
         return max(_SEPARATORS + " ", key=lambda each: sum(each in line for line in unquoted))
-    top = filled[:20]  # a decimal comma is in every row, but not in the header
+    top = lines[:20]  # a decimal comma is in every row, but not in the header
     best = max(candidates, key=lambda each: (sum(numbers(each)), sum(each in x for x in top)))
     # Spaces also stand inside names, so they separate only where nothing else does so well.
     if sum(by_spaces) > max(sum(numbers(best)) + len(sample) / 2, len(by_spaces) / 2):

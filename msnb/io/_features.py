@@ -1,15 +1,17 @@
 """What a table's features are: points on an axis or names, analytes or not, and their notes."""
 
+import csv
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
 
 from msnb._errors import InputError
 from msnb.io._axes import in_order, kind_of_axis
-from msnb.io._grid import Grid, find_table
+from msnb.io._grid import GAP, Grid, find_table
 from msnb.io._names import AXIS_HEADING, FEATURE_HEADING, heading_key, kept_apart
 
 _NO_ANALYTE = re.compile(
@@ -23,7 +25,9 @@ _NAME_HEADINGS = (
     r"(metabolite|compound|lipid|molecule)( ?name)?|row identity.*|label|name",
     r"(pg )?protein ?names?|description",
 )
-_LONGEST_NOTE = 300  # characters a cell: MaxQuant's lists of scan numbers are most of its file
+_LIST = re.compile(r"(\d+|True|False);(\d|True|False)")
+_LONGEST_NOTE = 300  # characters a cell
+_ROW_END = "\x1e"  # since a workbook's cell may hold several lines
 
 
 def is_no_analyte(headings: Sequence[str], annotations: pd.DataFrame | None) -> np.ndarray:
@@ -31,7 +35,7 @@ def is_no_analyte(headings: Sequence[str], annotations: pd.DataFrame | None) -> 
     found = np.array([_NO_ANALYTE.match(heading) is not None for heading in headings])
     for heading, flags in [] if annotations is None else annotations.items():
         if _FLAG.fullmatch(heading_key(heading)):
-            found |= flags.isin(["+", "True", "TRUE", "true", 1]).to_numpy()
+            found |= flags.isin(["+", "True", "TRUE", "true", True]).to_numpy()
     return found
 
 
@@ -67,28 +71,30 @@ def _are_identifiers(positions: np.ndarray, title: str) -> bool:
 
 def read_annotations(grid: Grid, columns: Sequence[int]) -> pd.DataFrame:
     """Columns that describe the features, with a row for each row of the grid, its header too."""
-    some = grid.some_rows(50).columns(columns)
-    brief = [
-        index
-        for index, cells in zip(columns, some, strict=True)
-        if cells[0] and sum(map(len, cells)) < _LONGEST_NOTE * len(cells)
-    ]
-    cells = grid.columns(brief)
-    headings = kept_apart(column[0] for column in cells)
-    typed = {heading: _typed(cells.pop(0)) for heading in headings}
-    return pd.DataFrame(typed, index=range(len(grid.rows)))
+    some = dict(zip(columns, grid.some_rows(50).columns(columns), strict=True))
+    kept = [index for index in columns if some[index][0] and not _is_bulk(some[index])]
+    if not kept:
+        return pd.DataFrame(index=range(len(grid.rows)))
+    rows = grid.take_columns(kept).rows
+    rows[0] = GAP * (len(kept) - 1)
+    annotations = pd.read_csv(
+        BytesIO(_ROW_END.join([*rows, ""]).encode()),
+        sep=GAP,
+        lineterminator=_ROW_END,
+        names=kept_apart(some[index][0] for index in kept),
+        quoting=csv.QUOTE_NONE,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+        decimal="," if grid.separator == ";" else ".",
+    )
+    return annotations.reindex(range(len(grid.rows)))
 
 
-def _typed(cells: list[str]) -> pd.Series:
-    cells[0] = ""
-    text = pd.Series(cells, dtype=object)
-    with suppress(ValueError):
-        return (
-            pd.Series([float(cell.replace(",", ".").replace("_", "x") or "nan") for cell in cells])
-            if any(cells)
-            else text
-        )
-    return text
+def _is_bulk(cells: list[str]) -> bool:
+    """Whether a column is spectra or lists of scan numbers, which can be most of a file."""
+    n_lists = sum(_LIST.match(cell) is not None for cell in cells)
+    return n_lists > len(cells) / 10 or sum(map(len, cells)) > _LONGEST_NOTE * len(cells)
 
 
 def annotations_from_sheets(sheets: Sequence[Grid], features: np.ndarray) -> pd.DataFrame | None:
@@ -111,7 +117,7 @@ def with_names(annotations: pd.DataFrame, features: np.ndarray) -> pd.DataFrame:
     texts = [heading for heading in annotations if annotations[heading].dtype.kind == "O"]
     for pattern in _NAME_HEADINGS:
         for heading in texts:
-            names = annotations[heading].fillna("")
+            names = annotations[heading].astype(object).fillna("")
             absent = names.isin(["", "na", "NA", "null", "Unknown", "unknown", "---"])
             if re.fullmatch(pattern, heading_key(heading)) and not absent.all():
                 return annotations.assign(name=names.mask(absent, features.astype(str)))

@@ -45,6 +45,8 @@ class Grid:
         return [cell.strip() for cell in self.rows[index].split(GAP)]
 
     def column(self, index: int) -> list[str]:
+        if index == 0:
+            return [row.partition(GAP)[0].strip() for row in self.rows]
         return self.columns([index])[0]
 
     def columns(self, indices: Sequence[int]) -> list[list[str]]:

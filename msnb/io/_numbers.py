@@ -31,6 +31,7 @@ _DRESSED_NUMBER = re.compile(
     r"([>≥]=? ?)?(?P<number>[-+]?(\d{1,3}([ '’]\d{3})+|\d+)(\.\d*)?(e[-+]?\d+)?)"
     r"(?P<percent>\s?%)?"
 )
+_NAME = re.compile(r"[A-Za-z_|]+\d")
 _BATCH = 500_000  # cells
 
 
@@ -51,19 +52,20 @@ def parse(grid: Grid, decimal: str | None = None) -> Cells:
     n_leading = _n_leading_cells(plain(grid.rows[-1]), shape[1])
     step = max(1, _BATCH // shape[1])
     for start in range(0, shape[0], step):
-        ends = {}
+        regular = {}
         for index, row in enumerate(map(plain, grid.rows[start : start + step]), start):
-            *cells, end = row.split(GAP, n_leading)
-            if _is_all_plain(end) and (grid.is_square or row.count(GAP) + 1 == shape[1]):
-                ends[index] = end
+            cells = row.split(GAP, n_leading)
+            if _is_all_plain(cells[-1]) and (grid.is_square or row.count(GAP) + 1 == shape[1]):
+                regular[index] = cells
             else:
                 cells = row.split(GAP)[: shape[1]]
-            _cell_by_cell(cells, values[index], kinds[index])
-        try:
-            values[list(ends), n_leading:] = _in_bulk(list(ends.values()), shape[1] - n_leading)
-        except ValueError:  # a date, say
-            for index, end in ends.items():
-                _cell_by_cell(end.split(GAP), values[index, n_leading:], kinds[index, n_leading:])
+                values[index, : len(cells)], kinds[index, : len(cells)] = _cell_by_cell(cells)
+        rows = np.array(list(regular), dtype=int)
+        for column, cells in enumerate(map(list, zip(*regular.values(), strict=True))):
+            if column < n_leading:
+                values[rows, column], kinds[rows, column] = _mostly_names(cells)
+            else:
+                values[rows, column:], kinds[rows, column:] = _in_bulk(cells)
     kinds[np.isnan(values) & (kinds == NUMBER)] = EMPTY
     return Cells(values, kinds)
 
@@ -81,27 +83,43 @@ def _is_all_plain(cells: str) -> bool:
     return not cells.encode().translate(None, b"0123456789.-+eENAna" + GAP.encode())
 
 
-def _in_bulk(rows: list[str], width: int) -> np.ndarray:
+def _in_bulk(rows: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """Rows of plain numbers, through pandas' parser, which is thrice as fast as `float`."""
-    text = GAP.join(["0", *rows, "0"]).encode()  # as one column, so that width costs nothing
-    column = pd.read_csv(
-        BytesIO(text), lineterminator=GAP, header=None, dtype=float, skip_blank_lines=False
-    )
-    return column.to_numpy()[1:-1].reshape(len(rows), width)
+    text = GAP.join(["0", *rows, "0"])  # as one column, so that width costs nothing
+    try:
+        column = pd.read_csv(
+            BytesIO(text.encode()),
+            lineterminator=GAP,
+            header=None,
+            dtype=float,
+            skip_blank_lines=False,
+        )
+        values, kinds = column.to_numpy(), np.full(len(column), NUMBER, dtype=np.uint8)
+    except ValueError:  # a date, say
+        values, kinds = _cell_by_cell(text.split(GAP))
+    return values[1:-1].reshape(len(rows), -1), kinds[1:-1].reshape(len(rows), -1)
 
 
-def _cell_by_cell(cells: list[str], values: np.ndarray, kinds: np.ndarray) -> None:
-    parsed: list[float] = []
+def _mostly_names(cells: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    values, kinds = np.full(len(cells), np.nan), np.full(len(cells), TEXT, dtype=np.uint8)
+    others = [index for index, cell in enumerate(cells) if not _NAME.match(cell)]
+    values[others], kinds[others] = _cell_by_cell([cells[index] for index in others])
+    return values, kinds
+
+
+def _cell_by_cell(cells: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    values: list[float] = []
+    kinds = np.full(len(cells), NUMBER, dtype=np.uint8)
     if "_" in "".join(cells):
         cells = [cell.replace("_", "x") for cell in cells]  # Python reads the name 1_2 as twelve
     remaining = map(float, cells)
-    while len(parsed) < len(cells):
+    while len(values) < len(cells):
         try:
-            parsed.extend(remaining)
+            values.extend(remaining)
         except ValueError:
-            value, kinds[len(parsed)] = _other_cell(cells[len(parsed)])
-            parsed.append(value)
-    values[: len(parsed)] = parsed
+            value, kinds[len(values)] = _other_cell(cells[len(values)])
+            values.append(value)
+    return np.array(values), kinds
 
 
 @lru_cache(maxsize=256)

@@ -47,16 +47,18 @@ def _read_by_sheet(grid: Grid, sheet: Sheet, options: Options) -> Measurements:
     header = grid.row(0)
     merits: dict[int, float] = {}
     matches: dict[int, list[Match]] = {}
-    for place, names in _places_for_names(grid, options):
+    for place in _places_for_names(grid, options):
         # Thousands of genes cannot beat a place that has matched, and would take long to try.
-        most, n_names = min(len(names), len(sheet.cells)), max(1, sum(map(bool, names)))
-        if max(merits.values(), default=0) > most * math.sqrt(most / n_names):
+        size = len(header) if place == _HEADER else len(grid.rows) - 1
+        most = min(size, len(sheet.cells))
+        if max(merits.values(), default=0) > most * math.sqrt(most / size):
             continue
+        names = header if place == _HEADER else grid.column(place)[1:]
         column, matches[place] = sheet.best_matches([[name] for name in names])
         if matches[place]:
             match = matches[place][0]
             sureness = sheet.weight(column) * (0.9 if match.decoration else 1)
-            merits[place] = sureness * match.count * math.sqrt(len(match.rows) / n_names)
+            merits[place] = sureness * match.count * math.sqrt(len(match.rows) / size)
     if not merits:
         raise InputError(
             f"No column of '{sheet.name}' has the sample names of '{grid.name}', whose headings "
@@ -76,16 +78,13 @@ def _read_by_sheet(grid: Grid, sheet: Sheet, options: Options) -> Measurements:
     return measurements_of(table, options)
 
 
-def _places_for_names(grid: Grid, options: Options) -> list[tuple[int, list[str]]]:
-    """The header and the columns that could hold the samples' names, the shortest first."""
-    header, places = grid.row(0), []
-    if options.samples_in != "rows":
-        places.append((_HEADER, header))
-    if options.samples_in != "columns":
-        roles = ("name", "subject", "order")
-        columns = [i for i in _edges(len(header)) if i < 3 or role_of(header[i]) in roles]
-        places += [(i, cells[1:]) for i, cells in zip(columns, grid.columns(columns), strict=True)]
-    return sorted(places, key=lambda place: len(place[1]))
+def _places_for_names(grid: Grid, options: Options) -> list[int]:
+    """The header and the columns that could hold the samples' names, the shorter first."""
+    header, roles = grid.row(0), ("name", "subject", "order")
+    columns = [i for i in _edges(len(header)) if i < 3 or role_of(header[i]) in roles]
+    if options.samples_in is not None:
+        return columns if options.samples_in == "rows" else [_HEADER]
+    return [_HEADER, *columns] if len(header) < len(grid.rows) else [*columns, _HEADER]
 
 
 def _edges(size: int) -> list[int]:

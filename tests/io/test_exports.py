@@ -132,7 +132,8 @@ def test_counts_without_their_summary_rows(read):
     ]
     assert_whole(read(table, SHEET))
     assert np.array_equal(read(table, labelled=False).X, X)
-    assert "left out: 'S12.bam'" in read(table, SHEET[:-1]).describe()
+    assert "the features: 'S12.bam'" in read(table, SHEET[:-1]).describe()
+    assert "the features: 'Ann'" in read(by_gene([*NAMES[:-1], "Ann"]), SHEET).describe()
 
 
 def long_rows():
