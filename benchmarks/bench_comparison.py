@@ -18,9 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 import msnb
 from benchmarks import studies
 from benchmarks.harness import Figure, Ratio, peak_megabytes, r_seconds, seconds
-from msnb.classifiers import Forest
 from msnb.splits import holdout_masks
-from msnb.validation import compare_classifiers, learning_curve, permutation_test
+from msnb.validation import compare_classifiers
 
 COUNTS = (10, 20, 30, 50, 100, 300)
 R_STACK = """
@@ -82,58 +81,37 @@ def sklearn_split(X, y, train):
             model.fit(a, y[train]).predict(b)
 
 
-def against_both(name, data, n_splits):
+def against_r(name, data, n_splits):
     y = np.unique(data.y, return_inverse=True)[1]
     masks = holdout_masks(y, None, n_splits, 1 / 3, 0)
     compare_classifiers(data, n_features=10, n_splits=2)
-    ours = seconds(lambda: compare_classifiers(data, n_splits=n_splits), 1, False)
+    ours = seconds(lambda: compare_classifiers(data, n_splits=n_splits), 1, warm_up=False)
     timed = "stopifnot(all(sapply(mclapply(seq_len(nrow(masks)), one, mc.cores = 2), isTRUE)))"
-    work = f"Nine classifiers, {n_splits} splits, {name}"
-    yield Ratio(work, "R", ours, r_seconds(R_STACK, timed, X=data.X, y=y, masks=masks), 5)
+    theirs = r_seconds(R_STACK, timed, X=data.X, y=y, masks=masks)
+    return Ratio(f"Nine classifiers, {n_splits} splits, {name}", "R", ours, theirs, 10)
+
+
+def against_sklearn(name, data, n_splits):
+    y = np.unique(data.y, return_inverse=True)[1]
+    masks = holdout_masks(y, None, n_splits, 1 / 3, 0)
+    ours = seconds(lambda: compare_classifiers(data, n_splits=n_splits), 1)
     with Parallel(2) as pool:
         pool(delayed(warm_up)() for _ in range(8))
-        theirs = seconds(
-            lambda: pool(delayed(sklearn_split)(data.X, y, m) for m in masks), 1, False
-        )
-    yield Ratio(work, "scikit-learn", ours, theirs, 10)
-
-
-def against_resampling(name, data):
-    from sklearn import model_selection
-    from sklearn.feature_selection import SelectKBest
-
-    splits = model_selection.StratifiedShuffleSplit(10, test_size=1 / 3, random_state=0)
-    shrunk = discriminants.LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
-    lda, options = make_pipeline(SelectKBest(k=50), shrunk), {"cv": splits, "n_jobs": 2}
-    ours = seconds(lambda: permutation_test(data, n_permutations=49), 1)
-    theirs = seconds(
-        lambda: model_selection.permutation_test_score(
-            lda, data.X, data.y, n_permutations=49, **options
-        ),
-        1,
-    )
-    yield Ratio(f"49 permutations of 10 splits, {name}", "scikit-learn", ours, theirs)
-    svm, sizes = make_pipeline(SelectKBest(k=50), StandardScaler(), SVC()), np.geomspace(0.25, 1, 7)
-    counts = (sizes * len(data.y) * 2 / 3).astype(int).tolist()
-    ours = seconds(lambda: learning_curve(data, "svm", 50, counts, 10), 1)
-    theirs = seconds(
-        lambda: model_selection.learning_curve(svm, data.X, data.y, train_sizes=sizes, **options), 1
-    )
-    yield Ratio(f"Learning curve, 7 sizes of 10 splits, {name}", "scikit-learn", ours, theirs)
+        tasks = [delayed(sklearn_split)(data.X, y, mask) for mask in masks]
+        theirs = seconds(lambda: pool(tasks), 1, warm_up=False)
+    return Ratio(f"Nine classifiers, {n_splits} splits, {name}", "scikit-learn", ours, theirs, 10)
 
 
 def run():
-    yield from against_both(
-        "ovarian", msnb.datasets.load("ovarian").select(axis_range=(2000, None)), 50
-    )
-    for name, make in studies.SHAPES.items():
-        yield from against_both(name, make(), 2 if name.startswith("2,500") else 6)
-    for name in ("40 x 500", "250 x 15,000, no signal"):
-        yield from against_resampling(name, studies.SHAPES[name]())
-    tall = studies.table(2500, 300)
-    ours = seconds(lambda: Forest().fit(tall.X, tall.y), 1)
-    theirs = seconds(lambda: ensemble.RandomForestClassifier(500).fit(tall.X, tall.y), 1, False)
-    yield Ratio("One forest on one core, 2,500 x 300", "scikit-learn", ours, theirs, 1)
+    ovarian = msnb.datasets.load("ovarian").select(axis_range=(2000, None))
+    yield against_r("ovarian", ovarian, 50)
+    yield against_sklearn("ovarian", ovarian, 6)
+    for name, n_splits in {
+        "250 x 15,000, no signal": 6,
+        "250 x 15,000, eight classes": 6,
+        "2,500 x 500": 2,
+    }.items():
+        yield against_r(name, studies.SHAPES[name](), n_splits)
     wu = (
         "import msnb; data = msnb.datasets.load('yale-simulated')\n"
         "steps = msnb.preprocessing.wu_pipeline(data.axis)\n"

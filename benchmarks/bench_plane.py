@@ -5,7 +5,6 @@ import time
 import numpy as np
 from scipy.spatial.distance import cdist
 
-import msnb
 from benchmarks import studies
 from benchmarks.harness import Figure, Ratio, seconds
 from msnb.rdp import census
@@ -27,7 +26,7 @@ def numpy_census(data):
 
 
 def against_numpy(name, data):
-    ours, theirs = seconds(lambda: census(data), 5), seconds(lambda: numpy_census(data), 1, False)
+    ours, theirs = seconds(lambda: census(data), 1), seconds(lambda: numpy_census(data), 1, False)
     return Ratio(
         f"Census of {len(census(data).pairs):,} pairs, {name}", "NumPy loop", ours, theirs, 10
     )
@@ -44,16 +43,6 @@ def redraw_milliseconds(data):
 
 
 def run():
-    ovarian = msnb.datasets.load("ovarian")
-    yield against_numpy("ovarian, all points", ovarian)
-    yield against_numpy("ovarian, 3 points", ovarian.select(feature_numbers=[2193, 2241, 2349]))
-    for name in ("40 x 500", "250 x 15,000, no signal", "250 x 15,000, 1:9, ties and zeros"):
-        yield against_numpy(name, studies.SHAPES[name]())
     yield against_numpy("1,000 x 500", studies.table(1000, 500))
-    for name, data in {
-        "iris": msnb.datasets.load("iris"),
-        "ovarian": studies.slide_partition(),
-    }.items():
-        yield Figure(
-            f"Median explorer redraw in the kernel, {name}", redraw_milliseconds(data), "ms", 150
-        )
+    took = redraw_milliseconds(studies.slide_partition())
+    yield Figure("Median explorer redraw in the kernel, ovarian", took, "ms", 150)

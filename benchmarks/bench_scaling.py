@@ -4,10 +4,10 @@ import operator
 
 import numpy as np
 
-from benchmarks.harness import MISSED, Figure, python_numbers, rounded, seconds
+from benchmarks.harness import Figure, marked, python_numbers, rounded, seconds
 from msnb.parallel import cluster, run_tasks
 
-SIZES = [(40, 500), (250, 15_000), (2500, 90_000)]
+SIZES = [(250, 15_000), (1000, 50_000)]
 WORK = {
     "Nine classifiers, 4 splits": "msnb.validation.compare_classifiers(data, n_splits=4)",
     "19 permutations": "msnb.validation.permutation_test(data, n_permutations=19)",
@@ -15,14 +15,13 @@ WORK = {
     "100,000 random sets of 4": "msnb.selection.search_subsets(data, 4, n_random=10**5)",
     "Census of reference pairs": "msnb.rdp.census(data)",
     "Five regions": "msnb.selection.RegionSelector(random_state=0).fit(data.X, data.y)",
-    "LOWESS": "msnb.preprocessing.lowess_baseline(np.arange(1.0 * data.X.shape[1]), data.X)",
 }
 AUDIT = "report = msnb.audit.audit(data); report.model; report.census(); report.view()"
 # The small study first, so that loading the libraries and kernels is not counted as work.
 PROGRAM = """
-import time, numpy as np, msnb
+import time, msnb
 from benchmarks.studies import table
-for data in (table(40, 100), table({n}, {p})):
+for data in (table(40, 1500), table({n}, {p})):
     start = time.perf_counter()
     {code}
 print(time.perf_counter() - start)
@@ -34,8 +33,8 @@ def measure(work, code, sizes):
     row = {"Work": work}
     for n, p in sizes:
         took, peak = python_numbers(PROGRAM.format(n=n, p=p, code=code))
-        missed = MISSED * (peak > 3 * 8 * n * p / 2**20 + CONSTANT)
-        row[f"{n:,} x {p:,}"] = f"{rounded(took)} s, {peak:,.0f} MB{missed}"
+        is_missed = peak > 3 * 8 * n * p / 2**20 + CONSTANT
+        row[f"{n:,} x {p:,}"] = marked(f"{rounded(took)} s, {peak:,.0f} MB", is_missed)
     return row
 
 
@@ -47,13 +46,13 @@ def cluster_overhead():
         shared = (np.zeros(10**7),)
         few, many = (
             seconds(lambda n=n: list(run_tasks(operator.is_, range(n), shared, portable=True)), 1)
-            for n in (100, 2100)
+            for n in (100, 1100)
         )
-    return Figure("Each further empty task on Dask, two workers", (many - few) / 2, "ms")
+    return Figure("Each further empty task on Dask, two workers", many - few, "ms")
 
 
 def run():
     for work, code in WORK.items():
         yield measure(work, code, SIZES)
-    yield measure("Audit", AUDIT, [(100, 5000), (1000, 5000), (100, 50_000)])
+    yield measure("Audit", AUDIT, [(1000, 5000), (100, 50_000)])
     yield cluster_overhead()

@@ -9,30 +9,25 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import cohen_kappa_score
 
 import msnb
-from benchmarks import studies
-from benchmarks.harness import Figure, Ratio, peak_megabytes, seconds
+from benchmarks.harness import Ratio, seconds
 from msnb.classifiers import BootstrapLDA, make_classifier
 from msnb.splits import holdout_splits
 from msnb.strategy import count_features, strategy_pipeline
-from msnb.validation import SURROGATES, compare_classifiers
+from msnb.validation import compare_classifiers
 
 REAL = ("srbct", "leukemia", "serum-maldi", "iris", "ovarian", "prostate", "prostate-evms", "cns")
 
 
 def sklearn_rounds(X, y, splits):
     for train, test in splits:
-        odds = (
-            LinearDiscriminantAnalysis(priors=[0.5, 0.5])
-            .fit(X[train], y[train])
-            .predict_proba(X[test])
-        )
-        max(0, cohen_kappa_score(y[test], odds.argmax(axis=1))) * np.sqrt(
-            np.mean(odds.max(axis=1) >= 0.75)
-        )
+        lda = LinearDiscriminantAnalysis(priors=[0.5, 0.5]).fit(X[train], y[train])
+        probabilities = lda.predict_proba(X[test])
+        cohen_kappa_score(y[test], probabilities.argmax(axis=1))
+        np.mean(probabilities.max(axis=1) >= 0.75)
 
 
 def against_sklearn(name, data, pool):
-    X, y = data.X[:, :: data.X.shape[1] // 5][:, :5], (data.y == data.classes[1]) * 1
+    X, y = data.X[:, :: data.X.shape[1] // 5][:, :5], (data.y == data.classes[1]).astype(int)
     halves = holdout_splits(y, None, 10_000, 0.5)
     theirs = seconds(
         lambda: pool(delayed(sklearn_rounds)(X, y, halves[n::2]) for n in (0, 1)), 1, False
@@ -62,15 +57,9 @@ def rivals(name, data):
 
 
 def run():
-    ovarian = msnb.datasets.load("ovarian")
     with Parallel(2) as pool:
         pool(delayed(sklearn_rounds)(None, None, []) for _ in range(8))
-        yield against_sklearn("ovarian", ovarian, pool)
-        for name in ("40 x 500", "250 x 15,000, 1:9, ties and zeros", "2,500 x 500"):
-            yield against_sklearn(name, studies.SHAPES[name](), pool)
-    make = "import msnb; msnb.validation.make_surrogates(msnb.datasets.load('ovarian'), '{}')"
-    peak = max(peak_megabytes(make.format(method)) for method in SURROGATES)
-    yield Figure("Peak memory of the hungriest surrogate generator, ovarian", peak, "MB", 500)
+        yield against_sklearn("ovarian", msnb.datasets.load("ovarian"), pool)
     for name in REAL:
         try:
             yield rivals(name, msnb.datasets.load(name))

@@ -29,7 +29,7 @@ class Ratio:
             "msnb": f"{rounded(self.ours)} s",
             "Peer": f"{self.peer}: {rounded(self.theirs)} s",
             "Ratio": f"{rounded(ratio)}x",
-            "Goal": f"{self.target:,g}x" + MISSED * (ratio < self.target),
+            "Goal": marked(f"{self.target:,g}x", is_missed=ratio < self.target),
         }
 
 
@@ -43,10 +43,12 @@ class Figure:
     limit: float | None = None
 
     def cells(self):
-        goal = (
-            f"under {self.limit:,}" + MISSED * bool(self.value > self.limit) if self.limit else ""
-        )
+        goal = marked(f"under {self.limit:,}", self.value > self.limit) if self.limit else ""
         return {"Work": self.work, "msnb": f"{rounded(self.value)} {self.unit}", "Goal": goal}
+
+
+def marked(text, is_missed):
+    return text + MISSED if is_missed else text
 
 
 def rounded(value):

@@ -154,7 +154,9 @@ class Lab:
         """Click the topmost samples of a class, and return the names that hovering gave them."""
         names = []
         for position in self.disks()[:count]:
-            label = self.notebook.locator(".widget-html p", has_text=re.compile(r": .*, (train|validation)$"))
+            label = self.notebook.locator(
+                ".widget-html p", has_text=re.compile(r": .*, (train|validation)$")
+            )
             self.canvas.hover(position=position)
             label = label.filter(has_not_text=f"{names[-1]}:") if names else label
             names.append(label.inner_text().split(":")[0])

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property, partial, update_wrapper
 from threading import Event, Thread
 from types import FunctionType
-from typing import Generic, Literal, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overload
+from typing import Generic, Literal, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, cast, overload
 
 from msnb.parallel import announce
 
@@ -69,9 +69,9 @@ class Kernel(Generic[P, R]):
             numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **self.options
         )
         try:
-            return jit(cache=True)(linked)
+            return cast("Dispatcher[P, R]", jit(cache=True)(linked))
         except RuntimeError:  # no folder is writable, so each process compiles for itself
-            return jit()(linked)
+            return cast("Dispatcher[P, R]", jit()(linked))
 
 
 @overload

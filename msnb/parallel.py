@@ -10,11 +10,11 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Generic, TextIO, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TextIO, TypeVar
 
 from msnb._errors import InputError
 
@@ -25,9 +25,16 @@ if TYPE_CHECKING:
     from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 _QUEUED = 3  # tasks in hand for each worker, so that one slow task leaves no other worker idle
 _WAIT_FOR_WORKERS = 600  # seconds
+
+
+class _Future(Protocol[T_co]):
+    """A thread's or Dask's."""
+
+    def result(self) -> T_co: ...
 
 
 class _ThreadState(threading.local):
@@ -222,9 +229,9 @@ def _on_cluster(
     yield from _in_order(futures, 2 * sum(client.nthreads().values()))  # twice, to hide latency
 
 
-def _in_order(futures: Iterator[Future[T]], n_workers: int) -> Iterator[T]:
+def _in_order(futures: Iterator[_Future[T]], n_workers: int) -> Iterator[T]:
     """The results of futures, each of which is submitted when it is taken from the iterator."""
-    pending: deque[Future[T]] = deque()
+    pending: deque[_Future[T]] = deque()
     for future in futures:
         pending.append(future)
         if len(pending) >= _QUEUED * n_workers:

@@ -105,6 +105,23 @@ def test_results_survive_the_death_of_every_worker(client, data, name):
     pd.testing.assert_frame_equal(remote, ANALYSES[name](data), check_exact=True)
 
 
+@pytest.mark.parametrize("design", ["markers-and-age", "one-easy-class", "loose-replicates"])
+def test_the_audit_equals_the_local_one(client, design):
+    study = msnb.datasets.simulate_design(design).data
+    before = tasks_done(client)
+    with cluster(client.scheduler.address):
+        remote = msnb.audit.audit(study, panel=3)
+        summary = remote.summary()
+    assert tasks_done(client) > before + 10
+    local = msnb.audit.audit(study, panel=3)
+    assert summary == local.summary()
+    assert list(remote.permutation.permuted) == list(local.permutation.permuted)
+    for table in ("checks", "rivals", "pairs", "markers"):
+        pd.testing.assert_frame_equal(
+            getattr(remote, table), getattr(local, table), check_exact=True
+        )
+
+
 def test_the_audit_takes_a_scheduler(client, tmp_path):
     before = tasks_done(client)
     arguments = ["audit", "iris", "--scheduler", client.scheduler.address, "--out", str(tmp_path)]

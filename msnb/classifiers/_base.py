@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from msnb._fitting import (
@@ -144,9 +144,9 @@ def out_of_fold_scores(
 ) -> Floats:
     """Each row's class scores from a fit that did not see its subject."""
 
-    def scores(train: Integers, test: Integers) -> Floats:
+    def scores(train: Integers, test: Integers) -> NDArray[np.float64]:
         fitted = fit_clone(estimator, X[train], codes[train], groups_of(groups, train))
-        return predict_with_scores(fitted, X[test])[1]
+        return predict_with_scores(fitted, X[test])[1].astype(float)
 
     return out_of_fold(scores, folds)
 

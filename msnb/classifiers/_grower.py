@@ -6,50 +6,17 @@ For two classes by Gini, a large node sweeps over every rank and a tiny one comp
 rows; neither has a branch that the processor could mispredict.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from msnb._fitting import Floats, Integers
 from msnb._jit import kernel
-from msnb.classifiers._tree_arrays import Grown, Nodes, SortedColumns
+from msnb.classifiers._tree_arrays import Grown, Nodes, Rules, SortedColumns, Workspace
 
 ALL_ROWS, BOOTSTRAPS, BOOSTING = range(3)  # how the rows are weighed for each tree
 _WHOLE = 2**30  # the sum of the rows' weights, where they are not counts
 _TIE = 1e-12  # of a node's weight: the first of equal cuts stays
 
 _inlined = kernel(forceinline=True, no_cpython_wrapper=True)
-
-
-class Rules(NamedTuple):
-    """How a tree grows."""
-
-    n_candidates: int  # features tried at each node
-    least_to_split: int = 2
-    least_in_leaf: int = 1
-    most_nodes: int = 2**30
-    deviance: bool = False
-
-
-class _Work(NamedTuple):
-    """The kernels' working arrays."""
-
-    codes: Integers
-    totals: Floats
-    spans: Integers  # where each node's rows start and stop in `members`
-    members: Integers
-    candidates: Integers
-    random_state: Integers
-    shares: Floats  # boosting's weights
-    weights: Integers
-    packed: Integers  # a row's weight, in the high half of the bits if it is of class 1
-    in_node: Integers  # the same, and zero outside the node
-    sums: Integers
-    halves: Integers  # the same memory, as a sum for each class
-    gains: Integers
-    in_order: Integers
-    bits: Integers
-    on_left: Floats
 
 
 def grow(
@@ -62,34 +29,13 @@ def grow(
 ) -> Grown:
     """Grow trees. Boosting may stop at fewer."""
     p, n = columns.values.shape
-    n_classes = int(codes.max()) + 1
     most_nodes = min(2 * n, rules.most_nodes)
-    feature, left, label = np.empty((3, n_trees * most_nodes), np.uint32)
-    nodes = Nodes(feature, np.empty(len(left)), left, label)
-    sums = np.empty(n, np.int64)
-    work = _Work(
-        codes=codes.astype(np.uint32),
-        totals=np.empty((most_nodes, n_classes)),
-        spans=np.empty((most_nodes, 2), np.uint32),
-        members=np.empty(n + 1, np.uint32),
-        candidates=np.arange(p, dtype=np.uint32),
-        random_state=np.array([seed], np.uint64),
-        shares=np.full(n, 1 / n),
-        weights=np.ones(n, np.int64),
-        packed=np.empty(n, np.int64),
-        in_node=np.zeros(n, np.int64),
-        sums=sums,
-        halves=sums.view(np.int32),
-        gains=np.empty(n, np.int32),
-        in_order=np.empty(n, np.uint32),
-        bits=np.zeros(n // 64 + 1, np.uint64),
-        on_left=np.empty(n_classes),
-    )
+    nodes = Nodes.empty(n_trees * most_nodes)
+    work = Workspace.of(codes, p, most_nodes, seed)
     roots, says, importance = np.empty(n_trees, np.uint32), np.ones(n_trees), np.zeros(p)
     n_trees, n_nodes = _grow_trees(columns, rules, nodes, work, weighing, roots, says, importance)
-    nodes = Nodes(*(each[:n_nodes].copy() for each in nodes))
     totals = work.totals[: n_nodes - roots[n_trees - 1]]
-    return Grown(nodes, roots[:n_trees], says[:n_trees], importance, totals)
+    return Grown(nodes.first(n_nodes), roots[:n_trees], says[:n_trees], importance, totals)
 
 
 @kernel
@@ -97,7 +43,7 @@ def _grow_trees(
     columns: SortedColumns,
     rules: Rules,
     nodes: Nodes,
-    work: _Work,
+    work: Workspace,
     weighing: int,
     roots: Integers,
     says: Floats,
@@ -137,7 +83,7 @@ def _grow_trees(
 
 
 @_inlined
-def _weigh_rows(work: _Work, weighing: int) -> None:
+def _weigh_rows(work: Workspace, weighing: int) -> None:
     """Give each row its weight, and put those that have any in the root."""
     n = len(work.codes)
     if weighing == BOOTSTRAPS:
@@ -157,7 +103,7 @@ def _weigh_rows(work: _Work, weighing: int) -> None:
 
 
 @_inlined
-def _boost(columns: SortedColumns, nodes: Nodes, work: _Work, root: int) -> float:
+def _boost(columns: SortedColumns, nodes: Nodes, work: Workspace, root: int) -> float:
     """Move half of the weight to the rows that this stump gets wrong. Returns its error."""
     is_wrong = work.in_order
     error = 0.0
@@ -172,7 +118,7 @@ def _boost(columns: SortedColumns, nodes: Nodes, work: _Work, root: int) -> floa
 
 
 @_inlined
-def _add_up(work: _Work, node: int) -> tuple[int, float]:
+def _add_up(work: Workspace, node: int) -> tuple[int, float]:
     """Fill in a node's class totals. Returns its heaviest class and its weight."""
     if len(work.on_left) == 2:
         both = 0
@@ -196,7 +142,7 @@ def _add_up(work: _Work, node: int) -> tuple[int, float]:
 
 @_inlined
 def _best_split(
-    columns: SortedColumns, rules: Rules, work: _Work, node: int, weight: float
+    columns: SortedColumns, rules: Rules, work: Workspace, node: int, weight: float
 ) -> tuple[int, int, float]:
     """The best candidate feature, or -1; the highest rank that goes left; and the gain."""
     p, n = columns.values.shape
@@ -225,7 +171,7 @@ def _best_split(
             _put_in_order(columns, work, feature, start, stop)
             gain, rank = _cut_in_order(columns, rules, work, feature, node, weight, best)
         if gain > best and rank >= 0:
-            best_feature, best_rank, best = np.int64(feature), rank, gain
+            best_feature, best_rank, best = int(np.int64(feature)), rank, gain
         attempt += 1
     if by_sweep:
         for row in range(n):
@@ -234,7 +180,7 @@ def _best_split(
 
 
 @_inlined
-def _next_candidate(work: _Work, attempt: int, at_random: bool) -> np.uint32:
+def _next_candidate(work: Workspace, attempt: int, at_random: bool) -> int:
     if at_random:
         pick = attempt + _random_below(len(work.candidates) - attempt, work.random_state)
         chosen = work.candidates[pick]
@@ -255,7 +201,11 @@ def _gini_gain(first: np.int32, second: np.int32, totals: tuple[np.int32, np.int
 
 @_inlined
 def _cut_by_pairs(
-    columns: SortedColumns, work: _Work, feature: int, node: int, totals: tuple[np.int32, np.int32]
+    columns: SortedColumns,
+    work: Workspace,
+    feature: int,
+    node: int,
+    totals: tuple[np.int32, np.int32],
 ) -> tuple[float, int]:
     start = work.spans[node, 0]
     size = np.uint32(work.spans[node, 1] - start)
@@ -269,14 +219,14 @@ def _cut_by_pairs(
         for j in range(size):
             on_left += work.sums[j] & -np.int64(work.in_order[j] <= work.in_order[i])
         bits = _gini_gain(np.int32(on_left), np.int32(on_left >> 32), totals)
-        best = max(best, (np.int64(bits) << 32) | np.uint32(~work.in_order[i]))
-    return np.float64(np.int32(best >> 32).view(np.float32)), np.int64(np.uint32(~best))
+        best = max(best, int((np.int64(bits) << 32) | np.uint32(~work.in_order[i])))
+    return np.float64(np.int32(best >> 32).view(np.float32)), ~best & 0xFFFFFFFF
 
 
 @_inlined
 def _cut_by_sweep(
     columns: SortedColumns,
-    work: _Work,
+    work: Workspace,
     feature: int,
     totals: tuple[np.int32, np.int32],
     best: float,
@@ -299,11 +249,13 @@ def _cut_by_sweep(
     first = np.uint32(2**32 - 1)
     for rank in range(n):
         first = min(first, np.uint32(rank | -np.int32(work.gains[rank] < top)))
-    return gain, np.int64(first)
+    return gain, int(np.int64(first))
 
 
 @_inlined
-def _put_in_order(columns: SortedColumns, work: _Work, feature: int, start: int, stop: int) -> None:
+def _put_in_order(
+    columns: SortedColumns, work: Workspace, feature: int, start: int, stop: int
+) -> None:
     """Fill `in_order` with the node's rising ranks."""
     one = np.uint64(1)
     for i in range(start, stop):
@@ -325,7 +277,7 @@ def _put_in_order(columns: SortedColumns, work: _Work, feature: int, start: int,
 def _cut_in_order(
     columns: SortedColumns,
     rules: Rules,
-    work: _Work,
+    work: Workspace,
     feature: int,
     node: int,
     weight: float,
@@ -360,7 +312,7 @@ def _cut_in_order(
             and i + 1 >= rules.least_in_leaf
             and columns.tops[feature, rank] < work.in_order[i + 1]
         ):
-            best, best_rank = top / bottom + _TIE * weight, np.int64(rank)
+            best, best_rank = top / bottom + _TIE * weight, int(np.int64(rank))
     return best, best_rank
 
 
@@ -373,7 +325,7 @@ def _purity(weight: float, deviance: bool) -> float:
 
 @_inlined
 def _divide(
-    columns: SortedColumns, work: _Work, node: int, child: int, feature: int, below: int
+    columns: SortedColumns, work: Workspace, node: int, child: int, feature: int, below: int
 ) -> float:
     """Share a node's rows between a child and the next. Returns the threshold between them."""
     start, stop = work.spans[node, 0], work.spans[node, 1]
@@ -381,7 +333,7 @@ def _divide(
     highest, lowest = 0, len(work.in_order)  # rank, on the left and on the right
     for i in range(start, stop):
         row = work.members[i]
-        rank = np.int64(columns.ranks[feature, row])
+        rank = int(np.int64(columns.ranks[feature, row]))
         work.members[start + n_left] = row
         work.in_order[n_right] = row
         n_left += np.uint64(rank <= below)
@@ -406,4 +358,4 @@ def _random_below(count: int, state: Integers) -> int:
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
+    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)))

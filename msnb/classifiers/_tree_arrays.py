@@ -1,4 +1,4 @@
-"""What the tree grower takes and what it gives: sorted columns, and trees that vote."""
+"""What the tree grower takes, works in and gives."""
 
 from typing import NamedTuple, Self
 
@@ -25,6 +25,60 @@ class SortedColumns(NamedTuple):
         return cls(values, rows, ranks, tops)
 
 
+class Rules(NamedTuple):
+    """How a tree grows."""
+
+    n_candidates: int  # features tried at each node
+    least_to_split: int = 2
+    least_in_leaf: int = 1
+    most_nodes: int = 2**30
+    deviance: bool = False
+
+
+class Workspace(NamedTuple):
+    """The grower's working arrays."""
+
+    codes: Integers
+    totals: Floats
+    spans: Integers  # where each node's rows start and stop in `members`
+    members: Integers
+    candidates: Integers
+    random_state: Integers
+    shares: Floats  # boosting's weights
+    weights: Integers
+    packed: Integers  # a row's weight, in the high half of the bits if it is of class 1
+    in_node: Integers  # the same, and zero outside the node
+    sums: Integers
+    halves: Integers  # the same memory, as a sum for each class
+    gains: Integers
+    in_order: Integers
+    bits: Integers
+    on_left: Floats
+
+    @classmethod
+    def of(cls, codes: Integers, p: int, most_nodes: int, seed: int) -> Self:
+        n, n_classes = len(codes), int(codes.max()) + 1
+        sums = np.empty(n, np.int64)
+        return cls(
+            codes=codes.astype(np.uint32),
+            totals=np.empty((most_nodes, n_classes)),
+            spans=np.empty((most_nodes, 2), np.uint32),
+            members=np.empty(n + 1, np.uint32),
+            candidates=np.arange(p, dtype=np.uint32),
+            random_state=np.array([seed], np.uint64),
+            shares=np.full(n, 1 / n),
+            weights=np.ones(n, np.int64),
+            packed=np.empty(n, np.int64),
+            in_node=np.zeros(n, np.int64),
+            sums=sums,
+            halves=sums.view(np.int32),
+            gains=np.empty(n, np.int32),
+            in_order=np.empty(n, np.uint32),
+            bits=np.zeros(n // 64 + 1, np.uint64),
+            on_left=np.empty(n_classes),
+        )
+
+
 class Nodes(NamedTuple):
     """Trees, one after another. A node's children are `left` and `left + 1`; a leaf has left 0."""
 
@@ -32,6 +86,14 @@ class Nodes(NamedTuple):
     threshold: Floats
     left: Integers
     label: Integers
+
+    @classmethod
+    def empty(cls, count: int) -> Self:
+        feature, left, label = np.empty((3, count), np.uint32)
+        return cls(feature, np.empty(count), left, label)
+
+    def first(self, count: int) -> "Nodes":
+        return Nodes._make(each[:count].copy() for each in self)
 
 
 class Grown(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 from msnb._errors import check_choice, check_count
 from msnb._fitting import Floats, Integers
 from msnb.classifiers._base import ProbabilityClassifier
-from msnb.classifiers._grower import ALL_ROWS, BOOSTING, BOOTSTRAPS, Rules, grow
-from msnb.classifiers._tree_arrays import SortedColumns
+from msnb.classifiers._grower import ALL_ROWS, BOOSTING, BOOTSTRAPS, grow
+from msnb.classifiers._tree_arrays import Rules, SortedColumns
 
 
 class Tree(ProbabilityClassifier):

@@ -100,6 +100,11 @@ def _count(
                     is_match = lanes[_WRONG + lane] == np.float32(errors)
                     count = np.int32(count + (is_clear & is_match))
                 counts[errors] += count
+            has_doubt = False
+            for lane in range(width):
+                has_doubt |= lanes[_CLOSEST + lane] <= doubt
+            if not has_doubt:
+                continue
             for lane in range(width):
                 if lanes[_CLOSEST + lane] <= doubt:
                     doubtful[n_doubtful, 0] = first

@@ -127,7 +127,7 @@ class RegionSelector(UsesGroups, TransformerMixin, BaseEstimator):
         best, history = self._evolve(breeder, fitness)
         self.regions_ = [(int(start), int(stop)) for start, stop in best]
         self.history_ = pd.DataFrame(history, columns=["best", "median"]).rename_axis("generation")
-        self.limits_ = axis[best - [0, 1]]
+        self.limits_ = np.column_stack([axis[best[:, 0]], axis[best[:, 1] - 1]])
         self.axis_ = self.limits_.mean(axis=1)
         return self
 

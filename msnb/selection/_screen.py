@@ -29,6 +29,8 @@ _TOP = 16_000  # the integer that stands for a feature's largest value
 # Where each array starts among the lanes' integers. As one array, they provably never overlap.
 _ON_A, _ON_B, _ON_C, _LIMIT, _WRONG = range(0, 5 * _LANES, _LANES)
 
+_Four = tuple[int, int, int, int]
+_Span = tuple[np.uint32, np.uint32]  # of lanes
 _inlined = kernel(forceinline=True, no_cpython_wrapper=True, fastmath=True)
 
 
@@ -49,7 +51,7 @@ class Tiles(NamedTuple):
         # A pair's correlation is much of its cost. Triples share theirs, and need more digits.
         precision = np.float32 if size == 2 else np.float64
         rounding = np.float32(1e-6 + n * np.finfo(precision).epsneg)
-        residuals = np.zeros((p + -p % _LANES, n), precision)
+        residuals: Floats = np.zeros((p + -p % _LANES, n), precision)
         residuals[:p] = features.residuals
         residuals[np.flatnonzero(features.gaps < 0)] *= -1
         gaps = np.zeros(len(residuals), np.float32)
@@ -93,15 +95,18 @@ def survivors(
     width = _TILES_IN_CACHE * _LANES
     a = tiles.residuals[heads.start : heads.stop]  # none, for pairs
     b = tiles.residuals[middles.start : middles.stop]
-    work = [_aligned(5 * _LANES)]
-    work += [np.empty(size, np.uint32) for size in ((len(middles), n_rows), n_rows, _BUCKETS + 1)]
+    lanes = _aligned(5 * _LANES)
+    orders = np.empty((len(middles), n_rows), np.uint32)
+    counting = np.empty(n_rows, np.uint32), np.empty(_BUCKETS + 1, np.uint32)
+    found = np.empty((_BATCH + len(middles) * _LANES, 3), np.int32)
     # The kernel reads no residuals, and without them one compilation serves both precisions.
     for_kernel = tiles._replace(residuals=tiles.gaps)
-    found = np.empty((_BATCH + len(middles) * _LANES, 3), np.int32)
     for first in range(middles.start - middles.start % _LANES, tiles.n_features, width):
         c = tiles.residuals[first : first + width]
-        correlations = (each.astype(np.float32, copy=False) for each in (a @ b.T, a @ c.T, b @ c.T))
-        block = _Block(heads.start, middles.start, first, *correlations, *work, found)
+        ab, ac, bc = (each.astype(np.float32, copy=False) for each in (a @ b.T, a @ c.T, b @ c.T))
+        block = _Block(
+            heads.start, middles.start, first, ab, ac, bc, lanes, orders, *counting, found
+        )
         n_visits = len(heads) * len(c) // _LANES
         visit = 0
         while visit < n_visits:
@@ -158,8 +163,8 @@ def _order_rows(tiles: Tiles, block: _Block, head: int, middle: int) -> None:
     for row in range(n_rows):
         margin = on_a * np.float32(tiles.values[first, row])
         margin += on_b * np.float32(tiles.values[middle, row])
-        bucket = min(max(margin + np.float32(12), np.float32(0)), np.float32(_BUCKETS - 1))
-        block.buckets[row] = np.int32(bucket)
+        nearest = min(max(margin + np.float32(12), np.float32(0)), np.float32(_BUCKETS - 1))
+        block.buckets[row] = np.int32(nearest)
     for bucket in range(_BUCKETS + 1):
         block.starts[bucket] = 0
     for row in range(n_rows):
@@ -202,9 +207,7 @@ def _fewest_errors(
 
 
 @_inlined
-def _weigh_pairs(
-    tiles: Tiles, block: _Block, middle: int, tile: int, span: tuple[np.uint32, np.uint32]
-) -> None:
+def _weigh_pairs(tiles: Tiles, block: _Block, middle: int, tile: int, span: _Span) -> None:
     """Each lane's weight over the middle's, which is the larger; and its room for rounding."""
     one = np.float32(1)
     gap_b, top_b = tiles.gaps[middle], tiles.largest[middle]
@@ -222,12 +225,7 @@ def _weigh_pairs(
 
 @_inlined
 def _test_pairs(
-    tiles: Tiles,
-    lanes: Integers,
-    middle: int,
-    tile: int,
-    rows: tuple[int, int, int, int],
-    span: tuple[np.uint32, np.uint32],
+    tiles: Tiles, lanes: Integers, middle: int, tile: int, rows: _Four, span: _Span
 ) -> int:
     """Add the errors of four rows to each lane's count, and return the lowest count."""
     b0, b1, b2, b3 = _four(tiles.values, middle, rows)
@@ -245,9 +243,7 @@ def _test_pairs(
 
 
 @_inlined
-def _weigh_triples(
-    tiles: Tiles, block: _Block, at: tuple[int, int, int], span: tuple[np.uint32, np.uint32]
-) -> None:
+def _weigh_triples(tiles: Tiles, block: _Block, at: tuple[int, int, int], span: _Span) -> None:
     """Each lane's three weights, and its room for rounding."""
     head, middle, tile = at
     own_a, own_b = np.uint32(head - block.first_head), np.uint32(middle - block.first_middle)
@@ -281,11 +277,7 @@ def _weigh_triples(
 
 @_inlined
 def _test_triples(
-    tiles: Tiles,
-    lanes: Integers,
-    at: tuple[int, int, int],
-    rows: tuple[int, int, int, int],
-    span: tuple[np.uint32, np.uint32],
+    tiles: Tiles, lanes: Integers, at: tuple[int, int, int], rows: _Four, span: _Span
 ) -> int:
     """As `_test_pairs`."""
     head, middle, tile = at
@@ -309,13 +301,13 @@ def _test_triples(
 
 
 @_inlined
-def _is_wrong(rule: tuple[int, int, int, int], a: int, b: int, c: int) -> bool:
+def _is_wrong(rule: _Four, a: int, b: int, c: int) -> bool:
     on_a, on_b, on_c, limit = rule
     return bool(_add(_add(_times(on_a, a), _times(on_b, b)), _times(on_c, c)) < limit)
 
 
 @_inlined
-def _four(values: Integers, feature: int, rows: tuple[int, int, int, int]) -> tuple[int, ...]:
+def _four(values: Integers, feature: int, rows: _Four) -> _Four:
     r0, r1, r2, r3 = rows
     return values[feature, r0], values[feature, r1], values[feature, r2], values[feature, r3]
 

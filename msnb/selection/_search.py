@@ -41,7 +41,7 @@ class Tally:
         self.n_singular = 0
         self.n_perfect = 0
         self.subsets: Integers = np.empty((0, size), dtype=np.int32)
-        self.scores = np.empty((0, 3))  # errors, squared error, validation errors
+        self.scores: Floats = np.empty((0, 3))  # errors, squared error, validation errors
 
     def budget(self) -> int:
         """The most errors with which a subset still matters."""
