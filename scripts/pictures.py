@@ -11,9 +11,9 @@ DOCS = Path(__file__).parent.parent / "docs"
 with tempfile.TemporaryDirectory() as folder:
     run_audit({"dataset": "ovarian", "stand_in": False}, Path(folder, "audit"))
     with open_page() as page:
-        page.set_viewport_size({"width": 820, "height": 900})
+        page.set_viewport_size({"width": 900, "height": 430})
         page.goto(Path(folder, "audit", "index.html").as_uri())
-        page.locator(".verdict").screenshot(path=DOCS / "verdict.png")
+        page.screenshot(path=DOCS / "verdict.png")
     with open_lab(Path(folder, "notebooks")) as lab:
         lab.run_notebook("06_rdp_srbct")
         lab.status()

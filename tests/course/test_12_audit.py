@@ -22,6 +22,15 @@ def test_a_panel_of_one_and_classes_that_are_numbers(run_notebook, tmp_path):
     assert "score(1) =" in run.text
 
 
+@pytest.mark.parametrize(("positive", "expected"), [("", "tumour"), ("control", "control")])
+def test_the_order_of_classes_does_not_make_controls_positive(
+    run_notebook, awkward_study, positive, expected
+):
+    study, classes = awkward_study("three-features"), ["tumour", "control"]
+    run = run_notebook("12", dataset=study, classes=classes, positive=positive)
+    assert set(run["performance"].measures["class"]) == {expected}
+
+
 def test_validation_rows_change_nothing_that_is_fitted(run_notebook, awkward_study):
     first, second = (
         run_notebook("12", dataset=awkward_study("split", other_validation=other))
