@@ -1,7 +1,8 @@
 """The audit's method against four tuned peers, on public studies and the same splits.
 
-The peers get the usual preparation: the log unless values are negative, each split's training
-medians in the gaps, and standard scores. Every classifier weighs the classes equally.
+The peers run twice: on the values that the method prepares in each split, and on the log (unless
+values are negative) with training medians in the gaps, as standard scores. Every classifier weighs
+the classes equally. It takes about half an hour.
 """
 
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -19,6 +21,7 @@ from sklearn.svm import SVC
 import msnb
 from benchmarks import public
 from benchmarks.harness import MISSED
+from msnb.audit._method import PrepareTable
 from msnb.metrics import balanced_error
 from msnb.splits import holdout_splits
 from msnb.validation import compare_classifiers
@@ -28,7 +31,7 @@ R_PEERS = """
 suppressMessages({library(glmnet); library(pls)})
 size <- scan("size", quiet = TRUE); y <- scan("y", quiet = TRUE) + 1; K <- max(y)
 answers <- function(split) {
-  X <- matrix(readBin(paste0("X", split), "double", prod(size[1:2])), size[1])
+  X <- matrix(readBin(paste0("X", split), "double", 2 * prod(size[1:2])), size[1])
   train <- scan(paste0("train", split), quiet = TRUE) + 1
   a <- X[train, ]; b <- X[-train, ]; z <- y[train]; shares <- tabulate(z, K) / length(z)
   set.seed(split); fold <- integer(length(z))
@@ -52,7 +55,11 @@ def large_classes(data):
     return data.select(classes=sizes.index[sizes >= 6].tolist())
 
 
-def usually_prepared(X, train):
+def as_the_method_prepares(X, train):
+    return PrepareTable().fit(X[train]).transform(X)
+
+
+def only_logged(X, train):
     if np.nanmin(X) >= 0:
         X = np.log(np.where(X > 0, X, np.nan))
     steps = make_pipeline(
@@ -61,22 +68,28 @@ def usually_prepared(X, train):
     return steps.fit(X[train]).transform(X)
 
 
-def peer_errors(X, codes, splits):
-    in_python = {
-        "Linear SVM": SVC(kernel="linear", class_weight="balanced"),
-        "Forest": RandomForestClassifier(200, class_weight="balanced_subsample", random_state=0),
-    }
+def svm(Z, codes, new):
+    return SVC(kernel="linear", class_weight="balanced").fit(Z, codes).predict(new)
+
+
+def forest(Z, codes, new):
+    votes = RandomForestClassifier(200, random_state=0).fit(Z, codes).predict_proba(new)
+    return (votes / np.bincount(codes)).argmax(axis=1)
+
+
+def peer_errors(X, codes, splits, prepare):
+    in_python = {"Linear SVM": svm, "Forest": forest}
     answers = {name: [] for name in in_python}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.savetxt(folder / "size", [*X.shape, len(splits)])
         np.savetxt(folder / "y", codes)
         for number, (train, test) in enumerate(splits):
-            Z = usually_prepared(X, train)
+            Z = prepare(X, train)
             Z.T.tofile(folder / f"X{number}")
             np.savetxt(folder / f"train{number}", train)
-            for peer, model in in_python.items():
-                answers[peer].append(model.fit(Z[train], codes[train]).predict(Z[test]))
+            for peer, classify in in_python.items():
+                answers[peer].append(classify(Z[train], codes[train], Z[test]))
         (folder / "peers.R").write_text(R_PEERS)
         lines = subprocess.check_output(["Rscript", "peers.R"], cwd=folder, text=True).splitlines()
     from_r = [np.array(line.split(), dtype=int).reshape(2, -1) for line in lines]
@@ -85,20 +98,31 @@ def peer_errors(X, codes, splits):
     return {peer: np.mean(list(map(balanced_error, own, truths))) for peer, own in answers.items()}
 
 
+def errors_of(data):
+    codes = np.unique(data.y, return_inverse=True)[1]
+    splits = holdout_splits(codes, None, N_SPLITS)
+    ours = compare_classifiers(data, msnb.audit.method(data), None, splits=splits, n_jobs=1).best
+    errors = {("msnb", "The method's"): ours.balanced_error}
+    for title, prepare in [("The method's", as_the_method_prepares), ("Log", only_logged)]:
+        found = peer_errors(data.X, codes, splits, prepare)
+        errors |= {(peer, title): error for peer, error in found.items()}
+    return errors
+
+
 def run():
-    rows = []
-    for data in map(large_classes, public.studies()):
-        codes = np.unique(data.y, return_inverse=True)[1]
-        splits = holdout_splits(codes, None, N_SPLITS)
-        ours = compare_classifiers(data, msnb.audit.method(data), None, splits=splits).best
-        rows.append({"msnb": ours.balanced_error} | peer_errors(data.X, codes, splits))
-    errors = 100 * pd.DataFrame(rows)
-    for name, own in errors.items():
-        lead = own.mean() - errors["msnb"].mean()
+    studies = [large_classes(data) for data in public.studies()]
+    errors = 100 * pd.DataFrame(Parallel(-1)(delayed(errors_of)(data) for data in studies))
+    # In these the classes differ in overall intensity, which the method normalises away.
+    is_nutt = np.array([data.name.startswith("nutt") for data in studies])
+    ours = errors.iloc[:, 0]
+    for (name, preparation), own in errors.items():
+        lead = (own - ours).mean()
         yield {
-            f"On {len(errors)} public studies": name,
-            "Mean balanced error": f"{own.mean():.1f}%",
+            "Classifier": name,
+            "Preparation": preparation,
+            f"Mean balanced error, {len(studies)} studies": f"{own.mean():.1f}%",
             "msnb's lead (goal: 1 point)": ""
             if name == "msnb"
-            else f"{lead:.1f}" + MISSED * (lead < 1),
+            else f"{lead:.1f}" + MISSED * bool(lead < 1),
+            "Without Nutt's three": f"{own[~is_nutt].mean():.1f}%",
         }

@@ -15,7 +15,7 @@ _TECHNICAL_WORDS = re.compile(
     r"\b(batch|plate|site|cent(re|er)|cohort|cage|litter|operator|technician|instrument|machine"
     r"|scanner|date|day|acquired|acquisition|run|order|injection|hospital|clinic|institution"
     r"|lab|laboratory|lane|flow ?cell|chip|slide|well|rack|tray|lot|kit|biobank|platform"
-    r"|(batch|plate|run)(id|no|date|order))(e?s)?\b"
+    r"|seq(uence)?|position|vial|(batch|plate|run)(id|no|date|order))(e?s)?\b"
 )
 # "Tumour site" and "date of diagnosis" describe the patient, not the laboratory.
 _PATIENT_WORDS = re.compile(

@@ -1,8 +1,8 @@
 """Checks on a user's study, the verdict, and the saved model."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from msnb._lazy import lazy_names
 from msnb.audit._commands import command_arguments, command_line as command_line
 
 __all__ = [
@@ -29,23 +29,18 @@ if TYPE_CHECKING:
     from msnb.audit._signal import SignalTest
     from msnb.audit._validation import Validation
 else:
-    # Names load on first use, since a saved model needs no scikit-learn.
-    _HOMES = {
-        "Audit": "_audit",
-        "Validation": "_validation",
-        "audit": "_run",
-        "Markers": "_markers",
-        "Panel": "_panel",
-        "Performance": "_performance",
-        "SignalTest": "_signal",
-        "method": "_method",
-        "Model": "_model",
-    }
-
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-    def __dir__() -> list[str]:
-        return __all__
+    # A saved model needs no scikit-learn.
+    __getattr__, __dir__ = lazy_names(
+        __name__,
+        {
+            "_audit": ["Audit"],
+            "_markers": ["Markers"],
+            "_method": ["method"],
+            "_model": ["Model"],
+            "_panel": ["Panel"],
+            "_performance": ["Performance"],
+            "_run": ["audit"],
+            "_signal": ["SignalTest"],
+            "_validation": ["Validation"],
+        },
+    )

@@ -84,12 +84,14 @@ def check_preselection(evidence: Evidence) -> Iterator[Finding]:
     sizes = -ndtri(fdtrc(*freedom, ratios) / 2)  # a t statistic's size, for any number of classes
     dull = (sizes < 1).mean()
     message = f"{dull:.0%} of the features hardly differ between the classes."
+    middling = ((sizes >= 1) & (sizes < 2)).sum()
+    has_hole = dull < 0.03 or (middling >= 20 and dull * len(sizes) < middling / 5)
     # Where nearly everything differs hugely, as between tissues, choosing adds nothing.
-    if dull >= 0.03 or np.median(sizes) > 5:
+    if not has_hole or np.median(sizes) > 4:
         yield Finding(check, PASSED, message)
         return
     message += (
-        " Whole studies have many such, so these seem to have been chosen with the classes in "
+        " Whole studies have many more, so these seem to have been chosen with the classes in "
         "view, which makes even noise look good. Audit the table as it was before that choice."
     )
     yield Finding(check, SERIOUS, message)

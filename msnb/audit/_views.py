@@ -27,13 +27,13 @@ class View(NamedTuple):
 VIEWS = (
     View(1, 0, penalty=0.3, prior=0.4),
     View(5, 0, penalty=1.5, prior=0.8),
-    View(25, 0, penalty=1.5, prior=1),
-    View(0, 500, penalty=0.3, prior=1),
-    View(0, np.inf, penalty=0.3, prior=1.5),
+    View(25, 0, penalty=1, prior=1),
+    View(0, 500, penalty=0.6, prior=1),
+    View(0, np.inf, penalty=0.15, prior=2),
     View(10, 0, penalty=1.5, prior=0.1, of_spread=True),
 )
 _TRUST = 1.5  # a view's say grows by e to this power with each standard error of evidence
-_CHANCE_EVIDENCE = 2.4  # standard errors, which the best of the views may reach on noise
+_CHANCE_EVIDENCE = 3.1  # standard errors, which the best of the views may reach on noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,11 +177,21 @@ def _calibration(
     scores: np.ndarray, codes: np.ndarray, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The matrix and intercepts that turn held-out scores into calibrated log odds."""
-    mixing, intercept = _discriminant(scores, codes, sizes)
-    factor = temperature(scores @ mixing + intercept, codes, sizes)
+    means, covariance = _class_clouds(scores, codes, sizes)
+    whitener = np.linalg.inv(np.linalg.cholesky(covariance)).T
+    centre = means.mean(axis=0)
+    # LDA on the scores uncovers a class that lies between others (Hastie et al. 1994).
+    contrasts, lengths, directions = np.linalg.svd((means - centre) @ whitener)
+
+    def discriminant(kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mixing = whitener @ (contrasts * lengths * kept @ directions).T
+        return mixing, -centre @ mixing - contrasts**2 @ (lengths**2 * kept) / 2
+
     # The views' says were chosen on these same rows, so what noise would reach is discounted.
-    evidence = _evidence(scores[:, None], codes, sizes)[0][0] * np.sqrt(len(sizes) - 1)
-    factor *= max(1 - (_CHANCE_EVIDENCE / max(evidence, 1e-9)) ** 4, 0.1)
+    evidence = lengths * np.sqrt(effective_subjects(sizes) / len(sizes))
+    kept = np.maximum(1 - (_CHANCE_EVIDENCE / np.maximum(evidence, 1e-9)) ** 4, 0.05)
+    mixing, intercept = discriminant(kept / kept.max())
+    factor = kept.max() * temperature(scores @ mixing + intercept, codes, sizes)
     return factor * mixing, factor * intercept
 
 
@@ -197,10 +207,10 @@ def temperature(log_odds: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> f
     return float(temperatures[(fits @ _row_weights(codes)).argmax()])
 
 
-def _discriminant(
+def _class_clouds(
     scores: np.ndarray, codes: np.ndarray, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """LDA on the scores, which uncovers a class that lies between others (Hastie et al. 1994).
+    """The mean scores of each class, and their pooled covariance.
 
     Means are drawn towards the targets, and the covariance towards a sphere, by a few rows' worth.
     """
@@ -215,8 +225,7 @@ def _discriminant(
     covariance = offsets.T @ offsets / len(scores)
     sphere = np.eye(n_classes) * (covariance.trace() / (n_classes - 1) + 1e-6)
     trusted = sizes.mean() / (sizes.mean() + 10)
-    mixing = np.linalg.solve(trusted * covariance + (1 - trusted) * sphere, means.T)
-    return mixing, -(means * mixing.T).sum(axis=1) / 2
+    return means, trusted * covariance + (1 - trusted) * sphere
 
 
 def shares(log_odds: np.ndarray) -> np.ndarray:
