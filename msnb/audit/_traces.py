@@ -155,11 +155,12 @@ def check_filled_gaps(evidence: Evidence) -> Iterator[Finding]:
     units, data = evidence.units, evidence.raw
     one_row_each = np.unique(units.of_row, return_index=True)[1][-len(units) :]
     X = data.X[one_row_each][:, :: max(1, data.X.shape[1] // 500)]
+    by_class = pd.DataFrame(X).groupby(units.codes)
+    # Each class may well have its own floor or ceiling.
+    X = np.where((by_class.transform("min") < X) & (by_class.transform("max") > X), X, np.nan)
     order = X.argsort(axis=0)
     ranked, codes = np.take_along_axis(X, order, axis=0), units.codes[order]
-    # A floor or a ceiling may well be reached by one class only.
-    inside = (ranked[1:] > ranked[0]) & (ranked[1:] < np.fmax.reduce(ranked))
-    is_tie = (ranked[1:] == ranked[:-1]) & inside
+    is_tie = ranked[1:] == ranked[:-1]
     is_own = is_tie & (codes[1:] == codes[:-1])
     if is_own.any(axis=0).sum() < 5 or is_own.sum() < max(0.95 * is_tie.sum(), 20):
         yield Finding("filled-gaps", PASSED, "No gap seems to have been filled from its own class.")
