@@ -33,7 +33,7 @@ def write_plain(path, n, p, samples_in):
     path.write_text("".join(",".join(line) + "\n" for line in lines))
 
 
-def write_maxquant(path, sheet, megabytes, n=100):
+def write_maxquant(path, sheet, megabytes, n):
     """A simulated proteinGroups.txt, which repeats 500 rows under new names, and its sheet."""
     rng, names = np.random.default_rng(0), [f"S{i}" for i in range(n)]
     pd.DataFrame({"Sample": names, "Group": ["a", "b"] * (n // 2)}).to_csv(sheet, index=False)
@@ -58,7 +58,9 @@ def run():
         for n, p, samples_in in [(250, 15_000, "rows"), (100, 50_000, "columns")]:
             write_plain(path, n, p, samples_in)
             yield against_pandas(f"Reading {n} x {p:,}, samples in {samples_in}", path)[0]
-        write_maxquant(path, sheet, 500)
-        ratio, peak = against_pandas("Reading a MaxQuant table of 500 MB", path, sheet, "\t")
-        yield ratio
-        yield Figure("Peak memory for that table", peak, "MB", 1500)
+        for n in (100, 12):
+            write_maxquant(path, sheet, 500, n)
+            work = f"a MaxQuant table of 500 MB and {n} samples"
+            ratio, peak = against_pandas(f"Reading {work}", path, sheet, "\t")
+            yield ratio
+            yield Figure(f"Peak memory for {work}", peak, "MB", 1500)

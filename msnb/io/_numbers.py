@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ _DRESSED_NUMBER = re.compile(
     r"(?P<percent>\s?%)?"
 )
 _NAME = re.compile(r"[A-Za-z_|]+\d")
+_PLAIN_CELL = re.compile(r"-?\d+\.?\d*(e[-+]?\d+)?|na|nan|", re.IGNORECASE)
+_EDGE = 50  # columns at either end, among which names and classes are expected
 _BATCH = 500_000  # cells
 
 
@@ -49,41 +52,45 @@ def parse(grid: Grid, decimal: str | None = None) -> Cells:
     check_values(grid.name, *shape)
     values, kinds = np.full(shape, np.nan), np.zeros(shape, dtype=np.uint8)
     plain = _plain_spelling(grid, decimal)
-    n_leading = _n_leading_cells(plain(grid.rows[-1]), shape[1])
+    start, stop = _plain_stretch(grid, plain)
     step = max(1, _BATCH // shape[1])
-    for start in range(0, shape[0], step):
-        regular = {}
-        for index, row in enumerate(map(plain, grid.rows[start : start + step]), start):
-            cells = row.split(GAP, n_leading)
-            if _is_all_plain(cells[-1]) and (grid.is_square or row.count(GAP) + 1 == shape[1]):
+    for first in range(0, shape[0], step):
+        regular = {}  # rows cut into the cells before the stretch, the stretch, and those after
+        for index, row in enumerate(map(plain, grid.rows[first : first + step]), first):
+            cells = row.split(GAP, start)
+            if stop < shape[1]:
+                cells[-1:] = cells[-1].rsplit(GAP, shape[1] - stop)
+            if (grid.is_square or row.count(GAP) + 1 == shape[1]) and _is_all_plain(cells[start]):
                 regular[index] = cells
             else:
                 cells = row.split(GAP)[: shape[1]]
                 values[index, : len(cells)], kinds[index, : len(cells)] = _cell_by_cell(cells)
-        rows = np.array(list(regular), dtype=int)
-        for column, cells in enumerate(map(list, zip(*regular.values(), strict=True))):
-            if column < n_leading:
-                values[rows, column], kinds[rows, column] = _mostly_names(cells)
+        rows, columns = list(regular), [*range(start + 1), *range(stop, shape[1])]
+        for column, part in zip(columns, zip(*regular.values(), strict=True), strict=False):
+            if column == start:
+                values[rows, start:stop], kinds[rows, start:stop] = _in_bulk(part)
             else:
-                values[rows, column:], kinds[rows, column:] = _in_bulk(cells)
+                values[rows, column], kinds[rows, column] = _mostly_names(part)
     kinds[np.isnan(values) & (kinds == NUMBER)] = EMPTY
     return Cells(values, kinds)
 
 
-def _n_leading_cells(row: str, width: int) -> int:
-    """How many cells, such as a name and a class, come before a row's plain numbers."""
-    cells = row.split(GAP, 50)[: min(50, width - 1)]
-    return max(
-        (i + 1 for i, cell in enumerate(cells) if not _is_all_plain(cell)),
-        default=min(1, width - 1),
-    )
+def _plain_stretch(grid: Grid, plain: Callable[[str], str]) -> tuple[int, int]:
+    """The widest run of columns of plain numbers in the last rows, as (start, stop)."""
+    texts = {0, grid.width}
+    for row in grid.rows[-2:]:
+        cells = plain(row).split(GAP)[: grid.width]
+        edges = {*range(len(cells))[:_EDGE], *range(len(cells))[-_EDGE:]}
+        texts |= {index for index in edges if not _PLAIN_CELL.fullmatch(cells[index])}
+    before, stop = max(pairwise(sorted(texts)), key=lambda pair: pair[1] - pair[0])
+    return min(before + 1, stop - 1), stop
 
 
 def _is_all_plain(cells: str) -> bool:
     return not cells.encode().translate(None, b"0123456789.-+eENAna" + GAP.encode())
 
 
-def _in_bulk(rows: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _in_bulk(rows: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Rows of plain numbers, through pandas' parser, which is thrice as fast as `float`."""
     text = GAP.join(["0", *rows, "0"])  # as one column, so that width costs nothing
     try:
@@ -100,7 +107,7 @@ def _in_bulk(rows: list[str]) -> tuple[np.ndarray, np.ndarray]:
     return values[1:-1].reshape(len(rows), -1), kinds[1:-1].reshape(len(rows), -1)
 
 
-def _mostly_names(cells: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _mostly_names(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     values, kinds = np.full(len(cells), np.nan), np.full(len(cells), TEXT, dtype=np.uint8)
     others = [index for index, cell in enumerate(cells) if not _NAME.match(cell)]
     values[others], kinds[others] = _cell_by_cell([cells[index] for index in others])
