@@ -417,7 +417,7 @@ class Dataset:
     def describe(self) -> str:
         """What the study holds, and how it was understood."""
         n_rows, n_columns = self.X.shape
-        what = f"{n_rows} samples, {n_columns:,} features"
+        what = f"{n_rows} samples, {n_columns:,} {'feature' if n_columns == 1 else 'features'}"
         if self.kind != "table":
             span = f"{self.axis_label} {self.axis.min():.6g} to {self.axis.max():.6g}"
             what = f"{n_rows} {self.kind.replace('-', ' ')} of {n_columns:,} points, {span}"

@@ -22,7 +22,7 @@ def find_copies(
         message = f"It needs {WIDE} features and {_NEIGHBOUR + 2} samples."
         return np.empty((0, 2), dtype=int), Finding("copies", NOT_CHECKED, message)
     tasks = blocks(len(scores), 2_000_000 // len(scores))
-    shared = scores, np.flatnonzero(data.is_training), np.einsum("ij,ij->i", scores, scores)
+    shared = scores, np.flatnonzero(data.is_training), scores[data.is_training]
     pairs = np.vstack(list(run_tasks(_close, tasks, shared, n_jobs=n_jobs, description="Copies")))
     both_train = data.is_training[pairs[:, 0]]
     pairs[both_train] = np.sort(pairs[both_train], axis=1)
@@ -44,12 +44,16 @@ def find_copies(
     return pairs, Finding("copies", CAUTION, message)
 
 
-def _close(
-    block: slice, scores: np.ndarray, trained: np.ndarray, lengths: np.ndarray
-) -> np.ndarray:
+def _close(block: slice, scores: np.ndarray, trained: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For some rows, the pairs that they make with the `trained` rows, whose scores are `known`."""
     rows = np.arange(len(scores))[block]
-    squares = lengths[block, None] + lengths[trained] - 2 * (scores[block] @ scores.T)[:, trained]
-    squares[rows[:, None] == trained] = np.inf
+    squares = -2 * scores[block] @ known.T
+    squares += np.einsum("ij,ij->i", known, known)
+    squares += np.einsum("ij,ij->i", scores[block], scores[block])[:, None]
+    typical = squares.mean(axis=1)
+    squares[np.isin(rows, trained), np.flatnonzero(np.isin(trained, rows))] = np.inf
+    may_have_one = squares.min(axis=1) <= typical / 4  # which spares sorting most rows
+    rows, squares = rows[may_have_one], squares[may_have_one]
     usual = np.partition(squares, _NEIGHBOUR - 1)[:, [_NEIGHBOUR - 1]]
     is_close = squares <= np.maximum(usual / 4**2, 1e-9)
     # A few links tie any number of identical rows together.

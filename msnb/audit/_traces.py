@@ -201,14 +201,14 @@ def check_synthetic_rows(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _lie_between_others(scores: np.ndarray) -> np.ndarray:
-    """Whether some row lies dead opposite one of each row's three nearest. 500 rows are tried."""
+    """Whether some row lies dead opposite one of each row's three nearest. 200 rows are tried."""
     lengths = np.einsum("ij,ij->i", scores, scores)
     found = np.zeros(len(scores), dtype=bool)
-    for row in range(0, len(scores), 1 + len(scores) // 500):
+    for row in range(0, len(scores), 1 + len(scores) // 200):
         to_row = scores @ scores[row]
         distances = np.sqrt(np.maximum(lengths + lengths[row] - 2 * to_row, 0))
         distances[distances <= 1e-4 * distances.max()] = np.inf  # itself, and copies
-        near = np.argsort(distances)[:3]
+        near = np.argpartition(distances, min(3, len(scores) - 1))[:3]
         products = scores[near] @ scores.T - to_row[near, None] - to_row + lengths[row]
         found[row] = (products / distances[near, None] / distances).min() < -0.998
     return found

@@ -10,7 +10,7 @@ from msnb._dataset import Dataset
 from msnb._errors import listing
 from msnb.audit._evidence import NOT_TOLD_APART, TOO_SMALL, Evidence
 from msnb.audit._findings import NOT_CHECKED, PASSED, SERIOUS
-from msnb.audit._rivals import RUN_LENGTH
+from msnb.audit._rivals import RUN_LENGTH, TOGETHER
 from msnb.audit._signal import CHECK_LEVEL, N_FOLDS, SIGNAL_LEVEL
 from msnb.splits import Subjects
 from msnb.validation import Comparison
@@ -51,7 +51,12 @@ def dropped_columns(data: Dataset) -> list[str]:
 def _meaning(verdict: str, checks: pd.DataFrame, evidence: Evidence) -> str:
     if verdict == "suspect":
         serious = checks.loc[checks["status"] == SERIOUS, "title"].str.lower()
-        return f"Do not rely on the figures until this is settled: {'; '.join(serious)}."
+        reason = f"Do not rely on the figures until this is settled: {'; '.join(serious)}."
+        failed = [each for each in evidence.rival_tests if each.status == SERIOUS]
+        names = [name for each in failed for name in each.hinges_on or [each.rival.name]]
+        if names and names != [TOGETHER]:
+            reason += f" The signal cannot be separated from {listing(names, 6)}."
+        return reason
     if verdict == "no-evidence" and not evidence.signal.is_possible:
         needed = "eight pairs" if evidence.units.is_paired.any() else "five subjects in each class"
         return f"So few subjects could be split perfectly by luck. A test needs at least {needed}."
