@@ -2,8 +2,8 @@
 
 Each feature is sorted once, and a node finds a feature's best cut in one of three ways. In
 general it puts its rows in order by setting a bit at each one's rank and reading the bits back.
-For two classes by Gini, a large node sweeps over every rank and a tiny one compares all pairs of
-rows; neither has a branch that the processor could mispredict.
+For two classes by Gini, a large node sweeps over the runs of one class, and a tiny one compares
+all pairs of rows; neither has a branch that the processor could mispredict.
 """
 
 import numpy as np
@@ -149,14 +149,11 @@ def _best_split(
     start, stop = work.spans[node, 0], work.spans[node, 1]
     size = np.int64(stop) - np.int64(start)
     is_plain = len(work.on_left) == 2 and rules.least_in_leaf == 1 and not rules.deviance
-    by_pairs = is_plain and size * size <= min(n, 900)
-    by_sweep = is_plain and not by_pairs and size * 24 >= n
+    by_pairs = is_plain and size * size <= min(n // 2, 900)
+    by_sweep = is_plain and not by_pairs and size * 40 >= n
     totals = np.int32(work.totals[node, 0]), np.int32(work.totals[node, 1])
     unit = 2 / weight  # of the two quick ways' gains
     perfect = unit * totals[0] * totals[1] * (1 - 1e-6) if is_plain else np.inf
-    if by_sweep:
-        for i in range(start, stop):
-            work.in_node[work.members[i]] = work.packed[work.members[i]]
     best_feature, best_rank, best = -1, 0, _TIE * weight
     attempt = 0
     while attempt < rules.n_candidates and best < perfect and size >= rules.least_to_split:
@@ -165,7 +162,7 @@ def _best_split(
             gain, rank = _cut_by_pairs(columns, work, feature, node, totals)
             gain *= unit
         elif by_sweep:
-            gain, rank = _cut_by_sweep(columns, work, feature, totals, best / unit)
+            gain, rank = _cut_by_sweep(columns, work, feature, node, totals, best / unit)
             gain *= unit
         else:
             _put_in_order(columns, work, feature, start, stop)
@@ -173,9 +170,6 @@ def _best_split(
         if gain > best and rank >= 0:
             best_feature, best_rank, best = int(np.int64(feature)), rank, gain
         attempt += 1
-    if by_sweep:
-        for row in range(n):
-            work.in_node[row] = 0
     return best_feature, best_rank, best
 
 
@@ -228,28 +222,36 @@ def _cut_by_sweep(
     columns: SortedColumns,
     work: Workspace,
     feature: int,
+    node: int,
     totals: tuple[np.int32, np.int32],
     best: float,
 ) -> tuple[float, int]:
-    n = len(work.gains)
+    """The best cut is never inside a run of one class, so only their ends are tried."""
+    n = len(work.codes)
+    for i in range(work.spans[node, 0], work.spans[node, 1]):
+        row = work.members[i]
+        work.in_run[columns.runs[feature, row]] += work.packed[row]
+    last = columns.runs[feature, columns.rows[feature, n - 1]]
     on_left = 0
-    for rank in range(n):
-        on_left += work.in_node[columns.rows[feature, rank]]
-        work.sums[rank] = on_left
+    for run in range(last + 1):
+        on_left += work.in_run[run]
+        work.in_run[run] = 0
+        work.sums[run] = on_left
+    n_tried = (last + 7) & ~7  # whole vectors
     top = np.int32(0)
-    for rank in range(n):
-        is_gap = columns.tops[feature, rank] == np.uint32(rank)
-        bits = _gini_gain(work.halves[2 * rank], work.halves[2 * rank + 1], totals)
-        bits = np.int32(bits & -np.int32(is_gap))
-        work.gains[rank] = bits
+    for run in range(n_tried):
+        bits = _gini_gain(work.halves[2 * run], work.halves[2 * run + 1], totals)
+        bits = np.int32(bits & -np.int32(np.uint32(run) < last))
+        work.gains[run] = bits
         top = max(top, bits)
     gain = np.float64(np.int32(top).view(np.float32))
-    if gain <= best:
-        return gain, -1
-    first = np.uint32(2**32 - 1)
-    for rank in range(n):
-        first = min(first, np.uint32(rank | -np.int32(work.gains[rank] < top)))
-    return gain, int(np.int64(first))
+    winner = np.uint32(0)
+    while gain > best and work.gains[winner] < top:
+        winner = np.uint32(winner + 1)
+    n_left = np.int32(0)
+    for each in range(n if gain > best else 0):
+        n_left = np.int32(n_left + (columns.runs[feature, each] <= winner))
+    return gain, int(n_left - 1)
 
 
 @_inlined

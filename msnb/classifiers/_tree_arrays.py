@@ -7,6 +7,8 @@ import numpy as np
 from msnb._fitting import Floats, Integers
 from msnb._jit import kernel
 
+_MIXED = -1  # in place of a class
+
 
 class SortedColumns(NamedTuple):
     """The training rows, with a row here for each feature."""
@@ -15,14 +17,15 @@ class SortedColumns(NamedTuple):
     rows: Integers  # in the order of their values
     ranks: Integers  # of each row
     tops: Integers  # for each rank, the highest one with the same value
+    runs: Integers  # each row's run of neighbours of one class, or of tied values of several
 
     @classmethod
-    def of(cls, X: Floats) -> Self:
+    def of(cls, X: Floats, codes: Integers) -> Self:
         values = X.T.copy()
         rows = values.argsort().astype(np.uint32)
-        ranks, tops = np.empty_like(rows), np.empty_like(rows)
-        _fill_ranks(values, rows, ranks, tops)
-        return cls(values, rows, ranks, tops)
+        columns = cls(values, rows, *np.empty((3, *rows.shape), np.uint32))
+        _fill_ranks(columns, codes.astype(np.int64))
+        return columns
 
 
 class Rules(NamedTuple):
@@ -47,7 +50,7 @@ class Workspace(NamedTuple):
     shares: Floats  # boosting's weights
     weights: Integers
     packed: Integers  # a row's weight, in the high half of the bits if it is of class 1
-    in_node: Integers  # the same, and zero outside the node
+    in_run: Integers  # the same, added up for each run; all zero between sweeps
     sums: Integers
     halves: Integers  # the same memory, as a sum for each class
     gains: Integers
@@ -58,7 +61,7 @@ class Workspace(NamedTuple):
     @classmethod
     def of(cls, codes: Integers, p: int, most_nodes: int, seed: int) -> Self:
         n, n_classes = len(codes), int(codes.max()) + 1
-        sums = np.empty(n, np.int64)
+        sums = np.zeros(n + 8, np.int64)
         return cls(
             codes=codes.astype(np.uint32),
             totals=np.empty((most_nodes, n_classes)),
@@ -69,10 +72,10 @@ class Workspace(NamedTuple):
             shares=np.full(n, 1 / n),
             weights=np.ones(n, np.int64),
             packed=np.empty(n, np.int64),
-            in_node=np.zeros(n, np.int64),
+            in_run=np.zeros(n, np.int64),
             sums=sums,
             halves=sums.view(np.int32),
-            gains=np.empty(n, np.int32),
+            gains=np.empty(n + 8, np.int32),
             in_order=np.empty(n, np.uint32),
             bits=np.zeros(n // 64 + 1, np.uint64),
             on_left=np.empty(n_classes),
@@ -114,16 +117,26 @@ class Grown(NamedTuple):
 
 
 @kernel
-def _fill_ranks(values: Floats, rows: Integers, ranks: Integers, tops: Integers) -> None:
+def _fill_ranks(columns: SortedColumns, codes: Integers) -> None:
+    values, rows = columns.values, columns.rows
     p, n = values.shape
     for feature in range(p):
-        top, above = n - 1, np.inf
-        for rank in range(n - 1, -1, -1):
-            row = rows[feature, rank]
-            if values[feature, row] < above:
-                top, above = rank, values[feature, row]
-            ranks[feature, row] = rank
-            tops[feature, rank] = top
+        run, run_code = -1, _MIXED
+        rank = 0
+        while rank < n:
+            first = rows[feature, rank]
+            code = codes[first]
+            top = rank
+            while top + 1 < n and values[feature, rows[feature, top + 1]] == values[feature, first]:
+                top += 1
+                code = code if codes[rows[feature, top]] == code else _MIXED
+            run += (code != run_code) | (code == _MIXED)
+            run_code = code
+            for tied in range(rank, top + 1):
+                columns.ranks[feature, rows[feature, tied]] = tied
+                columns.tops[feature, tied] = top
+                columns.runs[feature, rows[feature, tied]] = run
+            rank = top + 1
 
 
 @kernel

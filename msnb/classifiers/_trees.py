@@ -41,7 +41,7 @@ class Tree(ProbabilityClassifier):
         check_count("min_leaf", self.min_leaf)
         by_deviance = self.criterion == "deviance"
         rules = Rules(X.shape[1], int(self.min_split), int(self.min_leaf), deviance=by_deviance)
-        self.trees_ = grow(SortedColumns.of(X), codes, rules, ALL_ROWS, n_trees=1)
+        self.trees_ = grow(SortedColumns.of(X, codes), codes, rules, ALL_ROWS, n_trees=1)
         totals = self.trees_.totals
         self._prune(errors=totals.sum(axis=1) - totals.max(axis=1))
         self.trees_.nodes.label[:] = np.arange(len(totals))  # its own row of `shares_`
@@ -89,7 +89,7 @@ class Forest(ProbabilityClassifier):
         check_count("n_trees", self.n_trees)
         seed = int(np.random.default_rng(self.random_state).integers(2**63))
         rules = Rules(self._n_candidates(X.shape[1]))
-        self.trees_ = grow(SortedColumns.of(X), codes, rules, BOOTSTRAPS, self.n_trees, seed)
+        self.trees_ = grow(SortedColumns.of(X, codes), codes, rules, BOOTSTRAPS, self.n_trees, seed)
         gains = self.trees_.importance
         self.feature_importances_ = gains / (gains.sum() or 1)
 
@@ -132,7 +132,7 @@ class Boosting(ProbabilityClassifier):
 
     def _fit(self, X: Floats, codes: Integers) -> None:
         check_count("n_rounds", self.n_rounds)
-        columns = SortedColumns.of(X)
+        columns = SortedColumns.of(X, codes)
         stump = Rules(X.shape[1], most_nodes=3)
         self.boosters_ = []
         for code in [1] if len(self.classes_) == 2 else range(len(self.classes_)):
