@@ -192,16 +192,23 @@ def _solve(covariances: Floats, means: Floats) -> Floats:
 def _qualities(log_odds: Floats, codes: Integers, tested: Mask) -> Floats:
     """Each round's Q on the rows that it tests, from log-odds by class, round and row."""
     top = log_odds.max(axis=0)
-    is_crisp = np.exp(log_odds - top).sum(axis=0) * CRISP <= 1
-    n_tested = np.count_nonzero(tested, axis=1)
+    if len(log_odds) == 2:  # the same test, without the time that exp takes
+        is_crisp = np.abs(log_odds[1] - log_odds[0]) >= np.log(CRISP / (1 - CRISP))
+    else:
+        is_crisp = np.exp(log_odds - top).sum(axis=0) * CRISP <= 1
+    n_tested = _count(tested)
     right = np.zeros(len(tested))
     by_luck = np.zeros(len(tested))
     undecided = tested.copy()
     for code, own in enumerate(log_odds):
         said = undecided & (own == top)
         undecided &= ~said
-        is_member = codes == code
-        right += said[:, is_member].sum(axis=1)
-        by_luck += said.sum(axis=1) * tested[:, is_member].sum(axis=1) / n_tested
+        is_member = (codes == code).astype(np.float32)  # products count quicker than sums do
+        right += said @ is_member
+        by_luck += _count(said) * (tested @ is_member) / n_tested
     kappa = (right - by_luck) / (n_tested - by_luck)
-    return np.maximum(kappa, 0) * np.sqrt((is_crisp & tested).sum(axis=1) / n_tested)
+    return np.maximum(kappa, 0) * np.sqrt(_count(is_crisp & tested) / n_tested)
+
+
+def _count(masks: Mask) -> Floats:
+    return (masks @ np.ones(masks.shape[1], np.float32)).astype(float)

@@ -150,7 +150,7 @@ def _best_split(
     size = np.int64(stop) - np.int64(start)
     is_plain = len(work.on_left) == 2 and rules.least_in_leaf == 1 and not rules.deviance
     by_pairs = is_plain and size * size <= min(n // 2, 900)
-    by_sweep = is_plain and not by_pairs and size * 40 >= n
+    by_sweep = is_plain and not by_pairs and size * 20 >= n
     totals = np.int32(work.totals[node, 0]), np.int32(work.totals[node, 1])
     unit = 2 / weight  # of the two quick ways' gains
     perfect = unit * totals[0] * totals[1] * (1 - 1e-6) if is_plain else np.inf
@@ -301,12 +301,14 @@ def _cut_in_order(
         work.on_left[code] = left + moved
         left_weight += moved
         right_weight = weight - left_weight
-        on_left += _purity(left + moved, rules.deviance) - _purity(left, rules.deviance)
-        on_right += _purity(right - moved, rules.deviance) - _purity(right, rules.deviance)
         if rules.deviance:
+            on_left += _purity(left + moved, True) - _purity(left, True)
+            on_right += _purity(right - moved, True) - _purity(right, True)
             sides = _purity(left_weight, True) + _purity(right_weight, True)
             top, bottom = on_left + on_right - sides - unsplit, 1.0
         else:
+            on_left += moved * (2 * left + moved)
+            on_right -= moved * (2 * right - moved)
             bottom = left_weight * right_weight
             top = on_left * right_weight + on_right * left_weight - unsplit * bottom
         if (

@@ -42,7 +42,9 @@ class Fitness:
     def values(self, starts: Integers, stops: Integers) -> Floats:
         """A column for each region."""
         widths = (stops - starts)[:, None]
-        means = (self.sums[stops] - self.sums[starts]) / widths
+        means = self.sums[stops]
+        means -= self.sums[starts]
+        means *= 1 / widths
         if self.squares is None:
             return means.T
         return ((self.squares[stops] - self.squares[starts]) / widths - means**2).T

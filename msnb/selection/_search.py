@@ -261,7 +261,7 @@ def _score_children(
     for index in range(block.start, block.stop):
         parent = parents[index]
         earlier = parents[:index]
-        is_extra = ~np.isin(earlier, parent)
+        is_extra = (earlier[:, :, None] != parent).all(axis=2)
         # An earlier parent that differs by one feature has already made the child with both.
         siblings = is_extra.sum(axis=1) == 1
         is_new = np.ones(len(features.gaps), dtype=bool)
