@@ -34,3 +34,10 @@ def to_send(figure: Figure, name: str) -> Json:
 
 def draw_sent(sent: str) -> Json:
     return draw(*pickle.loads(b64decode(sent)))
+
+
+def draw_a_blank() -> None:
+    """Load the backends and the fonts, so that the first real figure need not wait for them."""
+    from msnb.plots import new_figure
+
+    draw(new_figure(simulated=True)[0], "blank")

@@ -6,14 +6,15 @@ import sys
 import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from msnb._errors import InputError
 from msnb.reports import _first_release, _notebooks
-from msnb.reports._drawing import DRAWING, draw_sent
+from msnb.reports._drawing import DRAWING, draw_a_blank, draw_sent
 from msnb.reports._folder import OutputFolder
 from msnb.reports._inputs import input_paths, study_identity
 from msnb.reports._kernel import Kernel
@@ -29,10 +30,7 @@ from msnb.reports._records import (
 )
 
 _NOTEBOOKS = {"audit": "12_audit_your_study", "validation": "14_second_cohort"}
-_FOR_DRAWING = (
-    "pandas", "msnb.plots._print", "matplotlib.backends.backend_svg",
-    "matplotlib.backends.backend_pdf", "msnb.reports._html",
-)  # fmt: skip
+_WORTH_SHARING = 2  # figures left; the kernel's first takes it twice as long as this process
 
 
 def run_audit(
@@ -164,7 +162,7 @@ class _Run:
         with ThreadPoolExecutor(1) as thread:
             try:
                 execution = thread.submit(self._execute)
-                self._load_libraries()
+                self._get_ready()
                 for output in iter(self._undrawn.get, None):
                     if not self._failed.is_set():
                         output["data"] = draw_sent(output["data"][DRAWING])
@@ -172,26 +170,30 @@ class _Run:
             finally:
                 self.kernel.kill()
 
-    def _load_libraries(self) -> None:
-        """What drawing and the page need, while the kernel is busy with the verdict."""
-        for name in _FOR_DRAWING:
+    def _get_ready(self) -> None:
+        """Load what drawing and the page need, while the kernel is busy with the verdict."""
+        for name in ("pandas", "msnb.plots._print", "msnb.reports._html"):
             if not self._failed.is_set():
                 import_module(name)
+        if not self._failed.is_set():
+            draw_a_blank()
 
     def _execute(self) -> None:
         try:
             for cell in self.notebook["cells"]:
                 self._execute_cell(cell)
                 self.progress.advance()
+            self.progress.begin("Drawing the figures")
+            with suppress(Empty):
+                while self._undrawn.qsize() >= _WORTH_SHARING:
+                    output = self._undrawn.get_nowait()
+                    assert output is not None
+                    output["data"] = self.kernel.call(partial(draw_sent, output["data"][DRAWING]))
         except BaseException:
             self._failed.set()
             raise
         finally:
-            self._undrawn.put(None)  # an end for each of the two that draw
             self._undrawn.put(None)
-        self.progress.begin("Drawing the figures")
-        for output in iter(self._undrawn.get, None):
-            output["data"] = self.kernel.call(partial(draw_sent, output["data"][DRAWING]))
 
     def _execute_cell(self, cell: Json) -> None:
         if cell["cell_type"] != "code":
