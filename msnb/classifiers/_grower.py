@@ -149,8 +149,8 @@ def _best_split(
     start, stop = work.spans[node, 0], work.spans[node, 1]
     size = np.int64(stop) - np.int64(start)
     is_plain = len(work.on_left) == 2 and rules.least_in_leaf == 1 and not rules.deviance
-    by_pairs = is_plain and size * size <= min(n // 2, 900)
-    by_sweep = is_plain and not by_pairs and size * 20 >= n
+    by_pairs = is_plain and size * size <= min(n, 900)
+    by_sweep = is_plain and not by_pairs and size * 13 >= n
     totals = np.int32(work.totals[node, 0]), np.int32(work.totals[node, 1])
     unit = 2 / weight  # of the two quick ways' gains
     perfect = unit * totals[0] * totals[1] * (1 - 1e-6) if is_plain else np.inf

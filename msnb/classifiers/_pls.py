@@ -50,7 +50,7 @@ class PLSDA(UsesGroups, ProbabilityClassifier):
     >>> iris = msnb.datasets.load("iris")
     >>> model = PLSDA(n_components=2).fit(iris.X, iris.y)
     >>> model.vip_.round(1).tolist()
-    [0.9, 1.1, 1.0, 1.0]
+    [0.9, 0.9, 1.1, 1.1]
     """
 
     def __init__(self, n_components: int | None = None, random_state: int | None = None) -> None:

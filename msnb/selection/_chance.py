@@ -40,6 +40,8 @@ class ChanceCensus(Result):
         How often permuted labels do as well: by fewer errors, and then by more subsets.
     max_errors, size : int
         As they were given.
+    simulated : bool
+        Whether the study was.
     """
 
     observed: pd.Series

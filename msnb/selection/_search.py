@@ -162,7 +162,7 @@ def _screen_all(features: ScaledFeatures, size: int, tally: Tally, n_jobs: int |
         return tally
     # Subsets of the strongest features set a low bar before the search starts.
     pilot = tally.fresh()
-    n_tried = min(comb(p, size), min(p, 2000) + 5 * tally.keep)
+    n_tried = min(comb(p, size), min(p // 6, 2000) + 5 * tally.keep)
     pilot.score(features, subsets_at(p, size, slice(0, n_tried), None)[:, ::-1])
     tally.bar = pilot.bar
     tasks, n_tasks = _pair_tasks(p, n) if size == 2 else _triple_tasks(p, n)

@@ -35,6 +35,8 @@ class SubsetSearch(Result):
         All that were tried, and those skipped because their features are constant or collinear.
     size, n_train, n_validation : int
         The features in a subset, and the subjects on each side.
+    simulated : bool
+        Whether the study was.
     """
 
     counts: pd.Series
