@@ -12,8 +12,21 @@ __version__: str
 
 if TYPE_CHECKING:
     from msnb import (
-        audit, classifiers, datasets, io, metrics, parallel, plots, preprocessing, rdp, reports,
-        selection, splits, strategy, validation, widgets,
+        audit,
+        classifiers,
+        datasets,
+        io,
+        metrics,
+        parallel,
+        plots,
+        preprocessing,
+        rdp,
+        reports,
+        selection,
+        splits,
+        strategy,
+        validation,
+        widgets,
     )  # fmt: skip
     from msnb._dataset import Dataset
     from msnb._errors import InputError

@@ -1,5 +1,6 @@
 """The manual's examples run, in order, on simulated files that have the names it uses."""
 
+import inspect
 import re
 import shlex
 import subprocess
@@ -12,9 +13,14 @@ import pandas as pd
 import pytest
 
 import msnb
+from msnb._results import Result
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MODULES = [
+    "datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy", "validation",
+    "audit", "plots", "widgets", "reports",
+]  # fmt: skip
 EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)^```(python|sh)\n(.*?)^```", re.M | re.S)
 
 
@@ -61,10 +67,28 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize(
-    "module", ["datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy",
-               "validation", "audit", "plots", "widgets", "reports"]
-)  # fmt: skip
+@pytest.mark.parametrize("module", [*MODULES, "metrics"])
 def test_the_api_page_names_everything_public(module):
     text, names = (ROOT / "docs/api.md").read_text("utf-8"), import_module(f"msnb.{module}").__all__
     assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
+
+
+def public_callables():
+    for module in ["", *(f".{name}" for name in [*MODULES, "metrics"])]:
+        package = import_module(f"msnb{module}")
+        for name in package.__all__:
+            thing = getattr(package, name)
+            if callable(thing):
+                yield f"msnb{module}.{name}", thing
+
+
+def test_every_public_name_documents_its_arguments():
+    missing = []
+    for name, thing in public_callables():
+        text = inspect.getdoc(thing) or ""
+        is_result = inspect.isclass(thing) and issubclass(thing, Result | Exception)
+        arguments = [] if is_result else inspect.signature(thing).parameters
+        missing += [f"{name}({each})" for each in arguments if not re.search(rf"\b{each}\b", text)]
+        if not text:
+            missing.append(name)
+    assert missing == []

@@ -13,7 +13,7 @@ LAYERS = [
     "_errors", "_output", "_results", "parallel", "_jit", "splits", "metrics", "_resampling",
     "_fitting", "_roles", "_medians", "_dataset_input", "_dataset", "io",
     "datasets", "preprocessing", "classifiers", "selection", "rdp", "strategy", "validation",
-    "audit", "plots", "widgets", "reports", "cli", "__main__",
+    "audit", "plots", "widgets", "reports", "cli", "__main__", "__init__",
 ]  # fmt: skip
 
 

@@ -134,7 +134,7 @@ class Audit(Result):
     @cached_property
     def model(self) -> Model:
         """The method trained on all training rows, or the panel if one was asked for."""
-        if self.options["panel"] is not None:
+        if self.options["panel"] is not None and self.panel.rule is not None:
             return Model.of_panel(self.raw, self.panel.rule, self.panel.estimate, self.verdict)
         return Model.fit(self.raw, self.pipeline, self.estimate, self.verdict)
 
@@ -241,7 +241,7 @@ class Audit(Result):
             raise NotEstimableError(str(error)) from error
 
     @property
-    def _seed_and_cores(self) -> dict[str, int | None]:
+    def _seed_and_cores(self) -> dict[str, Any]:
         return {name: self.options[name] for name in ("random_state", "n_jobs")}
 
     def _options_used(self) -> dict[str, Any]:

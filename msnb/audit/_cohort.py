@@ -14,9 +14,9 @@ from msnb.audit import _cohort_tables as tables
 from msnb.audit._copies import find_copies
 from msnb.audit._method import method
 from msnb.audit._rival_values import Rival
-from msnb.audit._summaries import summary_rivals
 from msnb.audit._rivals import rivals_of_scores
 from msnb.audit._scorecard import Scorecard, confusion_shares, log_odds, share_of
+from msnb.audit._summaries import summary_rivals
 from msnb.audit._tables import WIDE
 from msnb.audit._units import connected, linked
 from msnb.audit._validation import Validation

@@ -68,10 +68,12 @@ class Evidence:
         if groups is not None:
             data = data.replace(samples=data.samples.assign(subject=groups))
         n_splits = int(np.clip(3000 // len(data.y), 10, 30))  # a large study's splits vary less
-        options = {"random_state": self.tester.random_state, "n_jobs": self.tester.n_jobs}
+        seed, n_jobs = self.tester.random_state, self.tester.n_jobs
         try:
             method = {"The audit's method": self.pipeline[-2:]}
-            return compare_classifiers(data, method, None, n_splits, **options)
+            return compare_classifiers(
+                data, method, None, n_splits, random_state=seed, n_jobs=n_jobs
+            )
         except NotEstimableError:
             return None
 
@@ -82,8 +84,9 @@ class Evidence:
         if len(pairs) == 1 or not self.signal.has_signal:
             pairs = []
         shared = self.units, self.tester
-        options = {"n_jobs": self.tester.n_jobs, "description": "Pairs", "portable": True}
-        tests = run_tasks(_test_pair, pairs, shared, **options)
+        tests = run_tasks(
+            _test_pair, pairs, shared, n_jobs=self.tester.n_jobs, description="Pairs", portable=True
+        )
         rows = [(*pair, *test) for pair, test in zip(pairs, tests, strict=True)]
         return pd.DataFrame(rows, columns=["first", "second", "auc", "p_value", "status"])
 

@@ -25,7 +25,8 @@ from msnb.audit._validation_set import ValidationSet, check_validation_set
 from msnb.preprocessing import compute_once
 from msnb.splits import Subjects
 
-CHECKS: list[Callable[[Evidence], Iterable[Finding]]] = [
+Check = Callable[[Evidence], Iterable[Finding]]
+CHECKS: list[Check] = [
     _rival_findings.check_rivals,
     _rival_findings.check_empty_region,
     _rival_findings.check_class_again,
@@ -108,7 +109,7 @@ def audit(
         train, cleaned.training(), pipeline, scores[data.is_training], declared_groups, tester
     )
     held = _validation_set(data, scores, pipeline)
-    checks = [
+    checks: list[Check] = [
         *CHECKS,
         partial(_kin.check_hidden_replicates, found=kin),
         partial(check_validation_set, held=held),

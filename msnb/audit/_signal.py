@@ -107,9 +107,12 @@ class Tester:
         units = replace(units, subjects=connected(units.subjects, kin))
         scorer = _scorer(units, strata, self.random_state)
         batches = [labellings[part] for part in blocks(len(labellings), _BATCH)]
-        options = {"n_jobs": self.n_jobs, "description": "Permutations", "portable": True}
+        shared = scorer, strata
+        scored = run_tasks(
+            _areas, batches, shared, n_jobs=self.n_jobs, description="Permutations", portable=True
+        )
         done = []
-        for areas in run_tasks(_areas, batches, (scorer, strata), **options):
+        for areas in scored:
             done.append(areas)
             as_good = _as_good(np.vstack(done))
             out_of_reach = as_good.sum() > 2 * level * len(labellings)
