@@ -20,7 +20,7 @@ from msnb.selection._subsets import scaled_study
 from msnb.splits import permutation_p_value, permute_labels
 
 _SMALL = 1e9  # pairs times rows times searches, which NumPy gets through in about a second
-_FEW_ROWS = 14
+_FEW_ROWS = 11  # from twelve on, the screen is quicker
 
 _Counter = Callable[[ScaledFeatures, int], Integers]
 
