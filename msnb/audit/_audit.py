@@ -21,6 +21,7 @@ from msnb.audit._markers import Markers, find_markers
 from msnb.audit._model import Model
 from msnb.audit._panel import Panel, find_panel
 from msnb.audit._performance import Performance, measure_performance
+from msnb.audit._rivals import TOGETHER
 from msnb.audit._signal import SignalTest
 from msnb.audit._validation_set import ValidationSet
 from msnb.audit._views import AveragedViews
@@ -93,7 +94,8 @@ class Audit(Result):
     @property
     def rival_values(self) -> pd.DataFrame:
         """Each rival's value for each training sample, as it was tested. Dates count in days."""
-        columns = {each.rival.name: each.rival.values for each in self._evidence.rival_tests}
+        rivals = [each.rival for each in self._evidence.rival_tests]
+        columns = {rival.name: rival.values for rival in rivals if rival.name != TOGETHER}
         return pd.DataFrame(columns, index=self._evidence.raw.samples.index)
 
     @cached_property

@@ -109,7 +109,9 @@ class RestOfStudy:
         values = scale.apply(train.X[:, columns])
         most_gaps = float(np.isnan(values).mean(axis=1).max())
         fingerprints = Fingerprints.learn(values)
-        return fingerprints and cls(Inputs.of(train, columns), scale, most_gaps, fingerprints)
+        if fingerprints is None:
+            return None
+        return cls(Inputs.of(train, columns), scale, most_gaps, fingerprints)
 
     def recognises(self, new: Dataset) -> np.ndarray | None:
         """Which samples are training samples, or None if the data do not give these features."""

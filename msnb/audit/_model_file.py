@@ -1,7 +1,7 @@
 """A model's file: a NumPy archive of plain arrays, with a JSON header and no pickle."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from io import BytesIO
 from pathlib import Path
@@ -32,7 +32,7 @@ from msnb.metrics import Estimate
 FORMAT, VERSION = "msnb-model", 2
 
 # All that a file can ask to have built. These names, and those of their fields, are the format.
-_PARTS = {
+_PARTS: dict[str, Callable[..., object]] = {
     part.__name__: part
     for part in (
         Alignment, AveragedViews, Cleaning, Estimate, FewFeaturesRule, Fingerprints, Format1Rule,
@@ -108,8 +108,14 @@ def _from_format_1(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> dic
     rule = Format1Rule(
         axis=None if recipe["kind"] == "table" else arrays["features"],
         normalise=recipe["kind"] == "spectra",
-        **{name: recipe[name] for name in ("log", "knee", "baseline_window", "merge")},
-        **{name: arrays[name] for name in ("columns", "medians", "coef", "intercept")},
+        log=recipe["log"],
+        knee=recipe["knee"],
+        baseline_window=recipe["baseline_window"],
+        merge=recipe["merge"],
+        columns=arrays["columns"],
+        medians=arrays["medians"],
+        coef=arrays["coef"],
+        intercept=arrays["intercept"],
     )
     return {
         **{name: header[name] for name in ("study", "verdict", "simulated", "min_probability")},

@@ -100,8 +100,11 @@ def _try_together(rivals: list[Rival], units: Units, tester: Tester) -> RivalTes
     if together.status == PASSED:
         return together
     covariates = [rival for rival in rivals if rival.droppable]
-    covariates.sort(key=lambda rival: -_fitted([rival], units).var())
-    for count in range(1, len(covariates) + 1):
+    closeness = {rival: _fitted([rival], units).var() for rival in covariates}
+    covariates.sort(key=lambda rival: -closeness[rival])
+    # Those that are about as close as the closest stand or fall with it.
+    n_closest = sum(closeness[rival] >= max(closeness.values()) / 2 for rival in covariates)
+    for count in range(max(n_closest, 1), len(covariates) + 1):
         rest = [rival for rival in rivals if rival not in covariates[:count]]
         if len(rest) < 2 or _try(_one_score(rest, units), units, tester, True, 1).status == PASSED:
             return replace(

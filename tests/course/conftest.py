@@ -22,7 +22,9 @@ from msnb.reports._records import RECORD
 
 AWKWARD = ("three-features", "three-classes", "eight-subjects", "split", "replicates", "gaps")
 # Words that no sentence may hold: a missing number, or a count of one before a plural.
-NONSENSE = r"(?i:\bnan\b|\binf\b)|\bNone\b(?! of )|<NA>|np\.\w+\(|\b0 of (the )?0\b|(?<![\d.,])1 features"
+NONSENSE = (
+    r"(?i:\bnan\b|\binf\b)|\bNone\b(?! of )|<NA>|np\.\w+\(|\b0 of (the )?0\b|(?<![\d.,])1 features"
+)
 
 
 @dataclass
