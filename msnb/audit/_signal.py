@@ -255,4 +255,6 @@ def _areas(labellings: np.ndarray, scorer: _Views | _Answers, strata: np.ndarray
     areas = (0.5 + in_order @ rank_weights / most).reshape(shape)
     # Small studies tie at a perfect ranking, which the wider margin then wins.
     margins = np.where(is_class, scores, -scores).mean(axis=2).reshape(shape)
-    return (areas + 0.002 * margins).mean(axis=2).T
+    # A tiny class's AUC is mostly luck, and must not drown the others'.
+    weights = np.sqrt(most).reshape(shape[1:])
+    return ((areas + 0.002 * margins) * weights).sum(axis=2).T / weights.sum(axis=1, keepdims=True)

@@ -155,6 +155,9 @@ def check_filled_gaps(evidence: Evidence) -> Iterator[Finding]:
     units, data = evidence.units, evidence.raw
     one_row_each = np.unique(units.of_row, return_index=True)[1][-len(units) :]
     X = data.X[one_row_each][:, :: max(1, data.X.shape[1] // 500)]
+    X = X[:, pd.DataFrame(X).nunique() >= max(8, len(X) / 3)]  # counts and scores tie anyway
+    if not X.size:
+        return
     by_class = pd.DataFrame(X).groupby(units.codes)
     # Each class may well have its own floor or ceiling.
     X = np.where((by_class.transform("min") < X) & (by_class.transform("max") > X), X, np.nan)

@@ -1,7 +1,8 @@
 """Spectra to features, as scikit-learn transformers."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from msnb._lazy import lazy_names
 
 __all__ = [
     "Align", "Derivative", "ImputeMedians", "Log", "MergeNeighbours", "NormaliseArea",
@@ -43,12 +44,4 @@ else:
             "Derivative", "Log", "MergeNeighbours", "NormaliseArea", "RankOrder", "RowwiseStep",
         ),
     }  # fmt: skip
-
-    def __getattr__(name: str) -> object:
-        for module, names in _NAMES_BY_MODULE.items():
-            if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return __all__
+    __getattr__, __dir__ = lazy_names(__name__, _NAMES_BY_MODULE)

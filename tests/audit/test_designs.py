@@ -111,3 +111,17 @@ def test_the_error_within_a_flattering_rival_leads():
     assert report.verdict == "supported"
     assert rival.error_after > report.estimate.best.balanced_error + 0.02
     assert f"Allowing for '{rival.rival}', the classifier was wrong" in report.headline()
+
+
+def test_a_class_of_two_does_not_drown_the_others():
+    data = simulate_design("markers", strength=1.5).data
+    report = audit(data.replace(y=np.where(np.arange(len(data.y)) < 2, "rare", data.y)))
+    assert report.verdict == "partial"
+
+
+def test_sparse_counts_are_not_taken_for_filled_gaps():
+    is_case = np.arange(72) % 2
+    rates = 0.08 * (1 + 8 * np.outer(is_case, np.arange(300) < 15))
+    assert (
+        audit(msnb.Dataset(np.random.default_rng(0).poisson(rates), is_case)).verdict == "supported"
+    )
