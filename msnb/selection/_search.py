@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from msnb._errors import InputError, NotEstimableError, check_count
-from msnb._fitting import Floats, Integers
+from msnb._fitting import Floats, Integers, Mask
 from msnb.parallel import announce, blocks, count_threads, run_tasks, stop_if_abandoned
+from msnb.selection._children import sure_errors
 from msnb.selection._loo import SINGULAR, ScaledFeatures, score_quickly
 from msnb.selection._sampling import subsets_at
 from msnb.selection._screen import NO_HEAD, Tiles, survivors
@@ -63,6 +64,7 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         self.counts += other.counts
+        self.n_subsets += other.n_subsets
         self.n_singular += other.n_singular
         self.n_perfect += other.n_perfect
         self._hold(other.subsets, other.scores)
@@ -127,15 +129,14 @@ def grow(
     check_count("beam", beam)
     empty_tally(features, size, max_errors, keep)  # so that bad settings are refused at once
     p, n = features.residuals.shape
-    tally = search(features, 1, max_errors, keep if size == 1 else beam, n_jobs=n_jobs)
-    for level in range(2, size + 1):
-        if shortest and tally.counts[0]:
-            break
-        parents = tally.subsets
+    parents: Integers = np.empty((1, 0), dtype=np.int32)  # the subset with no features
+    for level in range(1, size + 1):
         tally = empty_tally(features, level, max_errors, keep if level == size else beam)
         tasks = blocks(len(parents), int(_SCORED / n / p))
         _run(_score_children, tasks, len(tasks), (features, parents), tally, n_jobs)
-        tally.n_subsets = int(tally.counts.sum()) + tally.n_singular
+        if shortest and tally.counts[0]:
+            break
+        parents = tally.subsets
     return tally
 
 
@@ -258,15 +259,24 @@ def _score_children(
     task: tuple[slice, Tally], features: ScaledFeatures, parents: Integers
 ) -> Tally:
     block, tally = task
-    for index in range(block.start, block.stop):
-        parent = parents[index]
-        earlier = parents[:index]
-        is_extra = (earlier[:, :, None] != parent).all(axis=2)
-        # An earlier parent that differs by one feature has already made the child with both.
-        siblings = is_extra.sum(axis=1) == 1
-        is_new = np.ones(len(features.gaps), dtype=bool)
-        is_new[parent] = False
-        is_new[earlier[siblings][is_extra[siblings]]] = False
-        added = np.flatnonzero(is_new)
-        tally.score(features, np.column_stack([np.tile(parent, (len(added), 1)), added]))
+    is_new = np.array([_is_new(parents, index, features) for index in range(len(parents))[block]])
+    tally.n_subsets = int(is_new.sum())
+    fewest = sure_errors(features, parents[block])
+    for errors in np.flatnonzero(np.bincount(fewest[is_new])):
+        if errors > tally.budget():  # which falls as the best children are scored
+            break
+        own, added = np.divmod(np.flatnonzero(is_new & (fewest == errors)), is_new.shape[1])
+        tally.score(features, np.column_stack([parents[block][own], added]))
     return tally
+
+
+def _is_new(parents: Integers, index: int, features: ScaledFeatures) -> Mask:
+    """Which features, added to this parent, make a child that no earlier parent has."""
+    parent, earlier = parents[index], parents[:index]
+    is_extra = (earlier[:, :, None] != parent).all(axis=2)
+    # An earlier parent that differs by one feature has already made the child with both.
+    siblings = is_extra.sum(axis=1) == 1
+    is_new = np.ones(len(features.gaps), dtype=bool)
+    is_new[parent] = False
+    is_new[earlier[siblings][is_extra[siblings]]] = False
+    return is_new

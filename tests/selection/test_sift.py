@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import msnb
+from msnb.selection._children import sure_errors
 from msnb.selection._loo import ScaledFeatures, score_subsets
 from msnb.selection._sampling import subsets_at
 from msnb.selection._sift import Sieve
@@ -46,6 +47,39 @@ def test_a_sifted_search_equals_one_that_scores_everything(shifted, monkeypatch)
     scored = msnb.selection.search_subsets(data, 4, max_errors=2, n_random=150_000, keep=50)
     assert sifted.counts.tolist() == scored.counts.tolist() != [0, 0, 0]
     assert sifted.best.equals(scored.best)
+
+
+def children_of(parents, p):
+    return np.array([[*parent, added] for parent in parents for added in range(p)])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(14))
+def test_sure_errors_are_never_too_many_and_none_if_singular(seed):
+    features = awkward_features(seed)
+    for size in range(1, 7):
+        parents = subsets_at(30, size, slice(0, 30), seed)
+        parents = parents[score_subsets(features, parents).errors >= 0]
+        exact = score_subsets(features, children_of(parents, 30)).errors
+        assert (sure_errors(features, parents).ravel() <= np.maximum(exact, 0)).all()
+
+
+@pytest.mark.parametrize("size", [0, 1, 4])
+def test_sure_errors_are_most_of_the_errors_on_noise(size):
+    data = msnb.datasets.noise(50, 60)
+    features = ScaledFeatures.of(data.X, data.y == "B")
+    parents = np.arange(2 * size).reshape(2, size)
+    exact = score_subsets(features, children_of(parents, 60)).errors
+    assert 0.8 * exact.sum() < sure_errors(features, parents).sum() <= np.maximum(exact, 0).sum()
+
+
+def test_growth_equals_one_that_scores_every_child(shifted, monkeypatch):
+    data = shifted(p=60, effect=1.5).partition(0.7)
+    screened = msnb.selection.grow_subsets(data, 4, beam=7, max_errors=5, keep=50)
+    monkeypatch.setattr("msnb.selection._children._LEAST_DETERMINANT", np.inf)
+    scored = msnb.selection.grow_subsets(data, 4, beam=7, max_errors=5, keep=50)
+    assert screened.counts.tolist() == scored.counts.tolist() != [0] * 6
+    assert screened.best.equals(scored.best)
 
 
 @pytest.mark.parametrize(("p", "size"), [(9, 1), (30, 2), (14, 5), (200, 199)])
