@@ -9,6 +9,7 @@ import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -170,10 +171,13 @@ def count_axis(axes: Axes, ticks: Iterable[int], label: str) -> None:
 
 def as_png(figure: Figure) -> bytes:
     """The figure as a notebook shows it."""
-    return _saved(figure, "png")
-
-
-def _saved(figure: Figure, kind: str, **options: Any) -> bytes:
+    if isinstance(figure, Plot):
+        fit_text(figure)  # before the canvas is made, since a long legend makes it taller
     buffer = BytesIO()
-    figure.savefig(buffer, format=kind, **options)
+    own_canvas = figure.canvas
+    try:
+        # `savefig` would go through the whole figure twice, the first time only to lay it out.
+        FigureCanvasAgg(figure).print_png(buffer)
+    finally:
+        figure.set_canvas(own_canvas)
     return buffer.getvalue()

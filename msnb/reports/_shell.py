@@ -127,6 +127,7 @@ def _new_shell(pipes: _Pipes) -> BatchShell:
         BatchShell.instance().restore_sys_module_state()
         BatchShell.clear_instance()
         gc.collect()
+        gc.freeze()  # what is left is the libraries, which no later collection need go through
     shell = BatchShell.instance(
         config=Config(HistoryManager={"enabled": False}),
         display_pub_class=_Publisher,

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from msnb._errors import check_choice, check_count
-from msnb._fitting import Floats, Integers, Mask, checked_classes
+from msnb._fitting import Floats, Integers, Mask, checked_classes, checked_rows
 from msnb.classifiers import Forest
 from msnb.metrics import midranks
 from msnb.parallel import blocks
@@ -78,6 +78,13 @@ class Selector(SelectorMixin, BaseEstimator):
 
     columns_: Integers
     classes_: np.ndarray
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Keep the chosen columns of `X`, in their order there."""
+        if type(X) is np.ndarray and X.dtype == np.float64:
+            # scikit-learn's own way takes as long as a small fit.
+            return checked_rows(self, X).take(np.sort(self.columns_), axis=1)
+        return super().transform(X)
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "columns_")

@@ -74,8 +74,7 @@ def _own_strength(residuals: Floats, t: Floats) -> Floats:
 def _prefix_sums(X: Floats, power: int) -> Floats:
     """A row for each position on the axis: every sample's sum over the points before it."""
     sums = np.zeros((X.shape[1] + 1, len(X)))
-    origin = X.mean()
-    for first in range(0, len(X), 8):  # a few rows at a time, to need little more memory
-        rows = slice(first, first + 8)
-        sums[1:, rows] = ((X[rows] - origin) ** power).cumsum(axis=1).T
-    return sums
+    np.subtract(X.T, X.mean(), out=sums[1:])
+    if power != 1:
+        sums **= power
+    return sums.cumsum(axis=0, out=sums)

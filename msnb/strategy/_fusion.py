@@ -126,8 +126,9 @@ class Fusion(UsesGroups, ProbabilityClassifier):
 
 def probabilities(model: BaseEstimator, X: np.ndarray) -> np.ndarray:
     """A fitted classifier's probabilities, or its margins squashed to look like them."""
-    scores = predict_with_scores(model, X)[1]
-    return scores if hasattr(model, "predict_proba") else softmax(scores, axis=1)
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)
+    return softmax(predict_with_scores(model, X)[1], axis=1)
 
 
 def _default_final() -> Pipeline:
