@@ -65,12 +65,14 @@ def test_sure_errors_are_never_too_many_and_none_if_singular(seed):
 
 
 @pytest.mark.parametrize("size", [0, 1, 4])
-def test_sure_errors_are_most_of_the_errors_on_noise(size):
-    data = msnb.datasets.noise(50, 60)
-    features = ScaledFeatures.of(data.X, data.y == "B")
-    parents = np.arange(2 * size).reshape(2, size)
+def test_sure_errors_rule_out_most_children_of_a_good_parent(shifted, size):
+    data = shifted(p=60, effect=1.5)
+    features = ScaledFeatures.of(data.X, data.y == data.classes[1])
+    parents = features.strongest_first()[None, :size]
     exact = score_subsets(features, children_of(parents, 60)).errors
-    assert 0.8 * exact.sum() < sure_errors(features, parents).sum() <= np.maximum(exact, 0).sum()
+    sure = sure_errors(features, parents).ravel()
+    assert (sure <= np.maximum(exact, 0)).all()
+    assert np.median(sure) > exact[exact >= 0].min()
 
 
 def test_growth_equals_one_that_scores_every_child(shifted, monkeypatch):
