@@ -74,7 +74,7 @@ def _run(name, draw=False, until="", edit=None, **parameters):
     try:
         with pytest.MonkeyPatch.context() as patch, capture_output() as shown:
             if not draw:  # most of the time of a small study goes on pixels
-                patch.setattr("msnb.plots._style._saved", lambda *_, **__: b"")
+                patch.setattr("msnb.plots._style.FigureCanvasAgg.print_png", lambda *_: None)
             with warnings.catch_warnings(record=True, action="default") as warned:
                 _run_cells(shell, _sources(path, until, edit), parameters)
         run = Run(dict(shell.user_ns), [each.data for each in shown.outputs])
