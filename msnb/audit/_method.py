@@ -14,7 +14,7 @@ from msnb.audit._spectra import Cleaning, SpectraPreparation, bridge_gaps
 from msnb.audit._tables import WIDE, TablePreparation
 from msnb.audit._views import AveragedViews
 from msnb.classifiers import ProbabilityClassifier
-from msnb.preprocessing import RowwiseStep
+from msnb.preprocessing import RowwiseStep, checked_axis
 
 
 def method(data: Dataset) -> Pipeline:
@@ -71,13 +71,13 @@ class _TakesGaps:
 class CleanSpectra(_TakesGaps, RowwiseStep):
     """Take the background out of each spectrum. Once fitted, `cleaning_` holds the arrays."""
 
-    def __init__(self, axis: np.ndarray, is_mass: bool) -> None:
+    def __init__(self, axis: np.ndarray | None = None, is_mass: bool = True) -> None:
         self.axis = axis
         self.is_mass = is_mass
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        self._rows(X, fitting=True)
-        self.cleaning_ = Cleaning(self.axis, self.is_mass)
+        axis = checked_axis(self.axis, self._rows(X, fitting=True))
+        self.cleaning_ = Cleaning(axis, self.is_mass)
         self.axis_ = self.cleaning_.merged_axis
         return self
 

@@ -2,7 +2,8 @@
 
 The one rule for singular data is here. With each feature scaled to unit variance within classes,
 a direction whose variance is at most `COLLINEAR` is collinear. LDA drops such directions. What
-needs every direction refuses the features: QDA, a Mahalanobis distance, the subset search.
+needs every direction refuses the features: a Mahalanobis distance, the subset search and, at a
+tolerance of its own, QDA.
 """
 
 from contextlib import suppress
@@ -15,6 +16,7 @@ from msnb._fitting import Floats, Integers, Mask
 from msnb.classifiers._base import ProbabilityClassifier, standardiser
 
 COLLINEAR = 1e-8  # MASS's tolerance, as a variance
+_QDA_COLLINEAR = 1e-13  # `MASS::qda` accepts far less, and Wu's table needs it
 _LEAST_SHRINKAGE = 0.05  # Ledoit and Wolf's estimate falls to zero on very few samples
 
 
@@ -28,7 +30,7 @@ def principal_axes(Z: Floats, least: float = COLLINEAR) -> tuple[Floats, Floats]
     return variances[kept], vectors[:, kept]
 
 
-def whitener(residuals: Floats) -> Floats:
+def whitener(residuals: Floats, least: float = COLLINEAR) -> Floats:
     """A matrix A for which AA' is the inverse of the covariance `residuals.T @ residuals`.
 
     A has a column for each direction that is not collinear, so it is square unless the covariance
@@ -40,9 +42,9 @@ def whitener(residuals: Floats) -> Floats:
     if Z.shape[1] < len(Z):
         with suppress(np.linalg.LinAlgError):  # several times quicker, where it applies
             root = np.linalg.inv(np.linalg.cholesky(Z.T @ Z))
-            if (root**2).sum() < 1 / COLLINEAR:  # the sum of the inverse eigenvalues
+            if (root**2).sum() < 1 / least:  # the sum of the inverse eigenvalues
                 return root.T / scale[:, None]
-    variances, vectors = principal_axes(Z)
+    variances, vectors = principal_axes(Z, least)
     return vectors / np.sqrt(variances) / scale[:, None]
 
 
@@ -208,7 +210,7 @@ class QDA(ProbabilityClassifier):
         for code, count in enumerate(counts):
             rows = X[codes == code]
             centre, _ = standardiser(rows)
-            whiten = whitener((rows - centre) / np.sqrt(count - 1))
+            whiten = whitener((rows - centre) / np.sqrt(count - 1), _QDA_COLLINEAR)
             if whiten.shape[1] < X.shape[1]:
                 raise NotEstimableError(
                     "QDA found features that are constant or collinear within a class. "
