@@ -15,7 +15,7 @@ MISSING = "(missing)"
 _IN_ORDER = re.compile(
     r"\b(date|day|week|month|year|time|acqui\w+|order|injection|run)|(date|order)\b"
 )
-_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}\b"
+_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}(?!\d)"
 _CLOCK = r"(\d\d?):(\d\d)"
 _WELL = r"([A-P])[-: ]?(\d\d?)$"
 _NUMBER = r"(\d+(?:[.,]\d+)?)"

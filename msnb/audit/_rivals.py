@@ -9,9 +9,9 @@ import pandas as pd
 from msnb import _roles
 from msnb._dataset import Dataset
 from msnb.audit._findings import NOT_CHECKED, PASSED, SERIOUS
-from msnb.audit._rival_values import Rival, combinations_of, recorded_rivals
+from msnb.audit._rival_values import SUMMARY, Rival, combinations_of, recorded_rivals
 from msnb.audit._signal import CHECK_LEVEL, SignalTest, Tester
-from msnb.audit._summaries import LEVEL
+from msnb.audit._summaries import GAPS
 from msnb.audit._units import Units, count_labellings, cross_counts, draw_labellings, numbered
 from msnb.audit._views import ridge
 
@@ -67,8 +67,9 @@ def try_rivals(
     results = []
     for rival in rivals:
         result = _try(rival, units, tester, has_signal, CHECK_LEVEL)
-        # Levels are normalised away, and among many tissues some two will differ in them.
-        if result.status == PASSED and result.test is not None and rival.name != LEVEL:
+        # The method corrects for the other summaries, in which some two tissues always differ.
+        by_pair = rival.role != SUMMARY or rival.name == GAPS
+        if result.status == PASSED and result.test is not None and by_pair:
             for pair in pairs:
                 own = _try(
                     rival, units.of_classes(pair), tester, True, CHECK_LEVEL / len(pairs) / 5

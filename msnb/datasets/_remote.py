@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -52,15 +53,17 @@ def _seldi_study(
     return Dataset(X, labels, axis, [path.stem for path in paths], kind="mass-spectra", name=name)
 
 
-def ovarian() -> Dataset:
-    def intensity_of(path: Path) -> np.ndarray:
-        # The hashes vouch for the layout, and pandas' parser leaves the GIL to the other cores.
-        return pd.read_csv(path, usecols=[1], dtype=float, na_filter=False).to_numpy().ravel()
+@cache  # most notebooks load this study, and the hashes are checked each time
+def _ovarian_intensity(path: Path) -> np.ndarray:
+    # The hashes vouch for the layout, and pandas' parser leaves the GIL to the other cores.
+    return pd.read_csv(path, usecols=[1], dtype=float, na_filter=False).to_numpy().ravel()
 
+
+def ovarian() -> Dataset:
     paths = fetch("ovarian", _hashed("ovarian", _OVARIAN))
     labels = ["control" if path.name.startswith("Control") else "cancer" for path in paths]
     note = "Raw SELDI spectra, NCI/FDA set 8-7-02 (Petricoin et al.)."
-    return _seldi_study("ovarian", paths, labels, intensity_of).replace(notes=[note])
+    return _seldi_study("ovarian", paths, labels, _ovarian_intensity).replace(notes=[note])
 
 
 def prostate_files() -> list[Remote]:

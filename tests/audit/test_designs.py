@@ -30,9 +30,9 @@ def test_each_design_gets_its_verdict_from_a_file(name, tmp_path):
 @pytest.mark.parametrize("module", [odd_designs, fresh_designs])
 def test_less_usual_designs(module):
     for make in module.FLAWED + module.REAL:
-        found = [audit(make(np.random.default_rng(seed))).verdict for seed in range(3)]
+        found = [audit(make(np.random.default_rng(seed))).verdict for seed in range(5)]
         right = RIGHT["real" if make in module.REAL else "flawed"]
-        assert sum(verdict in right for verdict in found) >= 2, make.__name__
+        assert sum(verdict in right for verdict in found) >= 3, make.__name__
 
 
 def in_another_unit(data, rng):
