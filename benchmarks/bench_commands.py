@@ -79,7 +79,7 @@ def commands(folder):
         ("`msnb predict`, 60 samples", ["predict", "audit/model.npz", "study.csv"], 3),
         ("`msnb run`, notebooks 00-12, first use", ["run", *SERIES], 1),
         ("`msnb run`, notebooks 00-12", ["run", *SERIES], 1),
-        ("`msnb audit ovarian`", ["audit", "ovarian", "--out", "ovarian"], 3),
+        ("`msnb audit ovarian`", ["audit", "ovarian", "--out", "spectra"], 3),
     ]:
         turns = [(now.wait_for(*words), first.wait_for(*words)) for _ in range(repeats)]
         ours, theirs = (Wait(*median) for median in np.median(turns, axis=0))

@@ -8,7 +8,7 @@ import pandas as pd
 
 import msnb
 from benchmarks import studies
-from benchmarks.harness import Figure, Ratio, r_seconds, seconds
+from benchmarks.harness import Ratio, r_seconds, seconds
 from msnb.preprocessing import apply, lowess_baseline, wu_pipeline
 
 LOWESS = (
@@ -67,7 +67,6 @@ def against_maldiquant(name, data):
 
 
 def run():
-    yield Figure("Loading ovarian, 253 files", seconds(lambda: msnb.datasets.load("ovarian")), "s")
     yield against_lowess("ovarian, 253 x 15,154", msnb.datasets.load("ovarian"))
     yield against_lowess("yale-simulated, 170 x 91,360", msnb.datasets.load("yale-simulated"))
     for n, p in [(40, 500), (250, 15_000), (60, 90_000)]:
