@@ -1,8 +1,8 @@
 """The relative distance plane: distances, projection, census and classification in it."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from msnb._lazy import lazy_names
 from msnb.rdp._census import Census, census, search_alpha_beta
 from msnb.rdp._distances import METRICS
 from msnb.rdp._mapping import discriminant, project
@@ -21,9 +21,5 @@ __all__ = [
 ]  # fmt: skip
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> type:
-        # Only the estimators need scikit-learn, which takes a second to import.
-        if name not in ("RDPClassifier", "RDPMap"):
-            raise AttributeError(f"module 'msnb.rdp' has no attribute {name!r}")
-        return getattr(import_module("msnb.rdp._estimators"), name)
+    # Only the estimators need scikit-learn, which takes a second to import.
+    __getattr__, __dir__ = lazy_names(__name__, {"_estimators": ["RDPClassifier", "RDPMap"]})
