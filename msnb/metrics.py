@@ -338,3 +338,9 @@ def effective_subjects(class_sizes: ArrayLike) -> float:
     """
     sizes = np.asarray(class_sizes)
     return float(len(sizes) ** 2 / (1 / sizes).sum())
+
+
+def equal_class_weights(codes: NDArray[np.integer]) -> Floats:
+    """Row weights that sum to one, and give every class the same share of that."""
+    counts = np.bincount(codes)
+    return 1 / (len(counts) * counts[codes])

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from msnb._resampling import out_of_fold
-from msnb.metrics import effective_subjects
+from msnb.metrics import effective_subjects, equal_class_weights
 from msnb.splits import Subjects, kfold_splits
 
 
@@ -129,7 +129,7 @@ def best_features(Z: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
 
 def ridge(Z: np.ndarray, codes: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     """The weights and intercepts of a ridge regression on the classes, weighed equally."""
-    row_weights = _row_weights(codes)
+    row_weights = equal_class_weights(codes)
     centre = row_weights @ Z
     roots = np.sqrt(row_weights)[:, None]
     rows = (Z - centre) * roots
@@ -144,12 +144,6 @@ def ridge(Z: np.ndarray, codes: np.ndarray, penalty: float) -> tuple[np.ndarray,
     return weights, -centre @ weights
 
 
-def _row_weights(codes: np.ndarray) -> np.ndarray:
-    """They sum to one, and every class has the same share."""
-    sizes = np.bincount(codes)
-    return 1 / (len(sizes) * sizes[codes])
-
-
 def _targets(codes: np.ndarray) -> np.ndarray:
     n_classes = codes.max() + 1
     return np.eye(n_classes)[codes] - 1 / n_classes
@@ -159,7 +153,7 @@ def _evidence(
     scores: np.ndarray, codes: np.ndarray, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For scores by row, view and class: Fisher's z of each view's fit, and its scores' size."""
-    row_weights = _row_weights(codes)
+    row_weights = equal_class_weights(codes)
     agreement = np.einsum("rvk,rk->v", scores, _targets(codes) * row_weights[:, None])
     size = np.sqrt(row_weights @ np.square(scores).sum(axis=2)) + 1e-12
     correlation = agreement / size / np.sqrt(1 - 1 / len(sizes))
@@ -204,7 +198,7 @@ def temperature(log_odds: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> f
     temperatures = np.geomspace(0.02, 3, 40)
     tried = temperatures[:, None, None] * (log_odds - log_odds.max(axis=1, keepdims=True))
     fits = (tried * wanted).sum(axis=2) - np.log(np.exp(tried).sum(axis=2))
-    return float(temperatures[(fits @ _row_weights(codes)).argmax()])
+    return float(temperatures[(fits @ equal_class_weights(codes)).argmax()])
 
 
 def _class_clouds(

@@ -160,12 +160,6 @@ def tuning_folds(codes: Integers, groups: ArrayLike | None, seed: int | None) ->
     return kfold_splits(codes, subjects, 5, seed)
 
 
-def equal_class_weights(codes: Integers) -> Floats:
-    """Row weights that sum to one, and give every class the same share of that."""
-    counts = np.bincount(codes)
-    return 1 / (len(counts) * counts[codes])
-
-
 def standardiser(X: Floats) -> tuple[Floats, Floats]:
     """Means and R's standard deviations. A constant column gets an infinite one, so drops out."""
     shifted = X - X[0]  # exactly zero in a constant column, as X less its mean may not be

@@ -14,12 +14,8 @@ from sklearn import config_context
 
 from msnb._errors import InputError
 from msnb._fitting import Floats, Integers, Mask, UsesGroups, checked_classes
-from msnb.classifiers._base import (
-    ProbabilityClassifier,
-    equal_class_weights,
-    standardiser,
-    tuning_folds,
-)
+from msnb.classifiers._base import ProbabilityClassifier, standardiser, tuning_folds
+from msnb.metrics import equal_class_weights
 from msnb.parallel import stop_if_abandoned
 from msnb.splits import Split
 

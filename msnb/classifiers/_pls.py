@@ -8,13 +8,9 @@ from numpy.typing import ArrayLike
 
 from msnb._errors import NotEstimableError, check_count
 from msnb._fitting import Floats, Integers, UsesGroups, checked_classes
-from msnb.classifiers._base import (
-    ProbabilityClassifier,
-    equal_class_weights,
-    standardiser,
-    tuning_folds,
-)
+from msnb.classifiers._base import ProbabilityClassifier, standardiser, tuning_folds
 from msnb.classifiers._discriminants import LDA, principal_axes
+from msnb.metrics import equal_class_weights
 from msnb.splits import Split
 
 _MOST_COMPONENTS = 10  # that are tried, unless there are more classes than that
